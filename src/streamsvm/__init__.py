@@ -1,0 +1,27 @@
+"""Exact online support vector regression and anomaly detection for data streams."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from streamsvm.models.svdd import ORLSSVDD
+    from streamsvm.models.svr import OnlineSVR
+
+__version__ = "0.1.0"
+__all__ = ["ORLSSVDD", "OnlineSVR"]
+
+# Imported on first use: scikit-learn and Numba take over a second, which `--help` must not pay.
+_MODULE_OF = {
+    "ORLSSVDD": "streamsvm.models.svdd",
+    "OnlineSVR": "streamsvm.models.svr",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULE_OF[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
