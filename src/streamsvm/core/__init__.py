@@ -1,0 +1,1 @@
+"""The compiled mathematics. It trusts its input: validation belongs to the layers above."""

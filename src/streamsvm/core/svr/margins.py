@@ -1,0 +1,106 @@
+"""The margins of all rows.
+
+A move does not touch them. Each row whose θ changes holds a kernel column, and `flush` later adds
+all the changes in one pass: h += Σⱼ Δθⱼ·Kⱼ + Δb.
+"""
+
+import numpy as np
+
+from streamsvm.core import kernels
+from streamsvm.core.jit import jit_inline
+from streamsvm.core.svr.state import NONE, Rows, State
+from streamsvm.core.vectors import combine
+
+
+@jit_inline
+def interval(theta: float, C: float, epsilon: float) -> tuple[float, float]:
+    """Return the margins that are valid for a coefficient: under them it must rise, over fall."""
+    lo = -np.inf if theta >= C else epsilon if theta < 0 else -epsilon
+    hi = np.inf if theta <= -C else -epsilon if theta > 0 else epsilon
+    return lo, hi
+
+
+@jit_inline
+def piece(theta: float, C: float, sigma: float) -> tuple[float, float]:
+    """Return the side of zero, as bounds, on which a coefficient moves in direction σ."""
+    return (0.0, C) if theta > 0 or (theta == 0 and sigma > 0) else (-C, 0.0)
+
+
+@jit_inline
+def place(rows: Rows, i: int, epsilon: float) -> None:
+    """Give row i the interval that its coefficient calls for."""
+    rows.h_lo[i], rows.h_hi[i] = interval(rows.theta[i], rows.C[i], epsilon)
+
+
+@jit_inline
+def excess(h: float, lo: float, hi: float) -> float:
+    """Return how far h lies outside its interval; inside, minus the room to the nearer end."""
+    return lo - h if lo - h > h - hi else h - hi
+
+
+@jit_inline
+def hold_column(s: State, i: int) -> int:
+    """Return the slot of row i's kernel column, which is computed if it has none."""
+    now, rows, columns = s.now[0], s.rows, s.columns
+    if rows.slot[i] == NONE:
+        slot = columns.slots[now.n_columns]
+        now.n_columns += 1
+        rows.slot[i], columns.owner[slot], columns.theta_flushed[slot] = slot, i, rows.theta[i]
+        k, k_watched, watched = columns.K[slot, : now.n], s.watch.K[slot], s.watch.rows
+        kernels.stored_column(s.kernel, rows.X, i, rows.x, k)
+        for w in range(now.n_watched):
+            k_watched[w] = k[np.uint64(watched[w])]
+    return rows.slot[i]
+
+
+@jit_inline
+def margin(s: State, i: int) -> float:
+    """Return the present margin of one row, without a flush."""
+    now, columns = s.now[0], s.columns
+    h = s.rows.h[i] + (now.b - now.b_flushed)
+    for slot in columns.slots[: now.n_columns]:
+        h += (s.rows.theta[columns.owner[slot]] - columns.theta_flushed[slot]) * columns.K[slot, i]
+    return h
+
+
+@jit_inline
+def flush(s: State) -> None:
+    """Bring every margin up to date, and free the columns that only this needed.
+
+    Cost: rows × columns.
+    """
+    now, rows, columns = s.now[0], s.rows, s.columns
+    slots, change, h = columns.slots[: now.n_columns], s.support.scratch, rows.h[: now.n]
+    changed = False
+    for q, slot in enumerate(slots):
+        theta = rows.theta[columns.owner[slot]]
+        change[q], columns.theta_flushed[slot] = theta - columns.theta_flushed[slot], theta
+        changed |= change[q] != 0
+    if changed:
+        combine(h, columns.K, slots, change)
+        now.work += now.n * now.n_columns
+    shift = now.b - now.b_flushed
+    for i in range(len(h)):
+        h[i] += shift
+    now.b_flushed = now.b
+    _keep_support_columns(s)
+
+
+@jit_inline
+def _keep_support_columns(s: State) -> None:
+    """Free every other column. Those kept are listed in the factor's order, which fixes the
+    order of the next flush's sums whichever slots they happen to have."""
+    now, rows, columns, support = s.now[0], s.rows, s.columns, s.support
+    slots = columns.slots[: now.n_columns]
+    for slot in slots:
+        rows.slot[columns.owner[slot]] = NONE
+    for p in range(now.m):
+        rows.slot[support.rows[p]] = support.slots[p]
+    free = len(slots)
+    for q in range(len(slots) - 1, -1, -1):
+        if rows.slot[columns.owner[slots[q]]] == NONE:
+            free -= 1
+            slots[free] = slots[q]
+    for p in range(now.m):
+        slots[p] = support.slots[p]
+    now.n_columns = now.m

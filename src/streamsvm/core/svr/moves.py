@@ -1,0 +1,230 @@
+"""One step along the solution path.
+
+A *drive* moves θ_c in the direction σ = ±1 while the Support rows stay on their margins. Per unit
+step the Support coefficients change by β, the bias by β_b, and the other margins by γ:
+
+    w_c = σ·R⁻ᵀ(k_Sc + ρ1)         β_b = (σ − w₁·w_c) / (w₁·w₁)
+    β = −R⁻¹(w_c + β_b·w₁)         γ = σ·k_c + K_·S β + β_b
+
+A *move* steps to the first of four events:
+
+    1. θ_c reaches the next of 0 and ±C_c. The drive ends.
+    2. h_c reaches its margin: c joins Support, and the drive ends.
+    3. A Support row reaches 0 or ±Cᵢ, and leaves for Remaining or Error.
+    4. A watched row reaches its margin, and joins Support.
+
+*Aligning* is the same walk with no driven row. It takes the Support rows back to their margins,
+and Σθ back to zero, after a rough start or rounding has left them off.
+"""
+
+import numpy as np
+
+from streamsvm.core import cholesky
+from streamsvm.core.jit import jit_inline
+from streamsvm.core.svr import state, support, watch
+from streamsvm.core.svr.margins import flush, hold_column, margin, piece, place
+from streamsvm.core.svr.state import ALIGNING, NONE, State
+from streamsvm.core.vectors import add, argmax, combine, dot, fill, total
+
+DRIVEN_PIVOT = 1e-14
+"""The driven row cannot join S while its squared pivot is under this share of its diagonal."""
+
+STILL = 1e-11
+"""A β under this is rounding, and limits no step."""
+
+
+@jit_inline
+def begin_drive(s: State, c: int) -> None:
+    """Start to drive an invalid row towards its interval, or an overdrawn one to its bound."""
+    now, rows = s.now[0], s.rows
+    theta, now.h_driven = rows.theta[c], margin(s, c)
+    if c == now.overdrawn:
+        now.sigma = -1.0 if theta > 0 else 1.0
+        now.end = rows.C[c] if theta > 0 else -rows.C[c] + 0.0
+    else:
+        now.sigma = 1.0 if rows.h_lo[c] - now.h_driven > now.h_driven - rows.h_hi[c] else -1.0
+        lo, hi = piece(theta, rows.C[c], now.sigma)
+        now.end = hi if now.sigma > 0 else lo
+    now.driven, now.to_go = c, abs(now.end - theta)
+    watch.mute(s, c)
+    wc = s.support.wc[: now.m]
+    support.project(s, c, wc)
+    for p in range(len(wc)):
+        wc[p] *= now.sigma
+
+
+@jit_inline
+def begin_aligning(s: State, off: float) -> None:
+    """Start to remove the residuals r of S, at most `off`: K_SS β + β_b = −r, Σβ = −Σθ."""
+    now, rows = s.now[0], s.rows
+    imbalance = total(rows.theta[: now.n])
+    now.driven, now.to_go = ALIGNING, max(off / now.rho, abs(imbalance))
+    now.sigma = imbalance / now.to_go
+    now.aligns += 1
+    wc = s.support.wc[: now.m]
+    for p in range(len(wc)):
+        i = s.support.rows[p]
+        wc[p] = (rows.h[i] - rows.h_lo[i]) / now.to_go + now.rho * now.sigma
+    cholesky.forward(s.support.R, wc)
+
+
+@jit_inline
+def move(s: State) -> None:
+    """Step to the next event and act on it. Cost: m² + m × watched, and a kernel column."""
+    now, c = s.now[0], s.now[0].driven
+    if now.m == 0:
+        event, i, sigma = _anchor(s)
+    else:
+        event, i, sigma = _step(s)
+    if event in (state.REACHED_MARGIN, state.JOINED_SUPPORT, state.ANCHORED):
+        if not support.join(s, i, sigma, DRIVEN_PIVOT if i == c else support.JOIN_PIVOT):
+            event = state.NO_EVENT
+    elif event == state.LEFT_SUPPORT:
+        support.leave(s, support.position(s, i))
+    elif event == state.REACHED_END:
+        s.rows.theta[c], now.overdrawn = now.end, NONE
+    if i == c:
+        now.driven = NONE
+        if event in (state.REACHED_END, state.NO_EVENT):
+            place(s.rows, c, now.epsilon)
+    # A row that left on a step of length zero is not watched: it could come and go for ever.
+    if event == state.REACHED_END or (event == state.LEFT_SUPPORT and now.step > 0):
+        watch.resume(s, i)
+    now.event, now.moved = event, i
+
+
+@jit_inline
+def _step(s: State) -> tuple[int, int, float]:
+    """Advance to the first event. Return it, its row, and the way that row's θ would go on."""
+    now, c = s.now[0], s.now[0].driven
+    beta_b, gamma_c = _direction(s)
+    step, event, i, sigma = now.to_go, state.REACHED_END, c, now.sigma
+    if c == ALIGNING:
+        event = state.ALIGNED
+    elif c != now.overdrawn and now.sigma * gamma_c > 0 and _independent(s):
+        to_margin = max(now.sigma * (_target(s) - now.h_driven), 0.0) / abs(gamma_c)
+        if to_margin < step:
+            step, event = to_margin, state.REACHED_MARGIN
+    p, to_bound = _first_to_leave(s)
+    if to_bound < step:
+        step, event, i = to_bound, state.LEFT_SUPPORT, s.support.rows[p]
+    w, to_join = _first_to_join(s)
+    if to_join < step:
+        step, event, i = to_join, state.JOINED_SUPPORT, s.watch.rows[w]
+        sigma = -s.watch.gamma[w]
+    _advance(s, step, beta_b, gamma_c)
+    if event == state.LEFT_SUPPORT:
+        s.rows.theta[i] = s.support.theta_hi[p] if s.support.beta[p] > 0 else s.support.theta_lo[p]
+    return event, i, sigma
+
+
+@jit_inline
+def _target(s: State) -> float:
+    """Return the margin that the driven row approaches."""
+    now = s.now[0]
+    return s.rows.h_lo[now.driven] if now.sigma > 0 else s.rows.h_hi[now.driven]
+
+
+@jit_inline
+def _independent(s: State) -> bool:
+    now = s.now[0]
+    wc, diagonal = s.support.wc[: now.m], s.rows.root[now.driven] ** 2 + now.rho
+    return diagonal - dot(wc, wc) > 2 * DRIVEN_PIVOT * diagonal
+
+
+@jit_inline
+def _direction(s: State) -> tuple[float, float]:
+    """Write β and the watched rows' γ, and return β_b and γ_c."""
+    now, c = s.now[0], s.now[0].driven
+    w1, wc, beta = s.support.w1[: now.m], s.support.wc, s.support.beta[: now.m]
+    beta_b = (now.sigma - dot(w1, wc)) / dot(w1, w1)
+    for p in range(len(beta)):
+        beta[p] = -(wc[p] + beta_b * w1[p])
+    cholesky.backward(s.support.R, beta)
+    gamma = s.watch.gamma[: now.n_watched]
+    fill(gamma, beta_b)
+    combine(gamma, s.watch.K, s.support.slots[: now.m], beta)
+    if c == ALIGNING:
+        return beta_b, 0.0
+    add(gamma, now.sigma, s.watch.K[s.rows.slot[c]])
+    k, members, k_Sc = s.columns.K[s.rows.slot[c]], s.support.rows, s.support.scratch
+    for p in range(len(beta)):
+        k_Sc[p] = k[np.uint64(members[p])]
+    return beta_b, now.sigma * k[c] + dot(beta, k_Sc) + beta_b
+
+
+@jit_inline
+def _first_to_leave(s: State) -> tuple[int, float]:
+    """Return the position in S that reaches an end of its interval first, and the step to it."""
+    members, theta = s.support, s.rows.theta
+    lead = members.scratch[: s.now[0].m]  # minus the step, so that the first is the largest
+    for p in range(len(lead)):
+        lead[p] = theta[np.uint64(members.rows[p])]
+    for p in range(len(lead)):
+        beta, lo, hi = members.beta[p], members.theta_lo[p], members.theta_hi[p]
+        room = hi - lead[p] if beta > 0 else lead[p] - lo
+        lead[p] = -room / abs(beta) if abs(beta) > STILL else -np.inf
+    p = argmax(lead)
+    return p, -lead[p]
+
+
+@jit_inline
+def _first_to_join(s: State) -> tuple[int, float]:
+    """Return the watched entry that reaches its margin first, and the step to it.
+
+    Rows that are invalid already take no part: they wait for a drive of their own.
+    """
+    now, watched = s.now[0], s.watch
+    if now.n_watched == 0:
+        return NONE, np.inf
+    lead, slack, still = watched.scratch[: now.n_watched], -now.tolerance, STILL * now.rho * 1e-3
+    for w in range(len(lead)):
+        gamma = watched.gamma[w]
+        above, below = watched.h_hi[w] - watched.h[w], watched.h[w] - watched.h_lo[w]
+        room = above if gamma > 0 else below
+        moving = (abs(gamma) > still) & (above >= slack) & (below >= slack)
+        lead[w] = -(room if room > 0 else 0.0) / abs(gamma) if moving else -np.inf
+    w = argmax(lead)
+    return w, -lead[w]
+
+
+@jit_inline
+def _advance(s: State, step: float, beta_b: float, gamma_c: float) -> None:
+    now, members, theta = s.now[0], s.support, s.rows.theta
+    for p in range(now.m):
+        i, lo, hi = np.uint64(members.rows[p]), members.theta_lo[p], members.theta_hi[p]
+        value = theta[i] + step * members.beta[p]
+        theta[i] = lo if value < lo else hi if value > hi else value
+    add(s.watch.h[: now.n_watched], step, s.watch.gamma)
+    now.b += step * beta_b
+    now.step, now.to_go = step, now.to_go - step
+    if now.driven != ALIGNING:
+        theta[now.driven] += now.sigma * step
+        now.to_go = max(now.sigma * (now.end - theta[now.driven]), 0.0)
+        now.h_driven += step * gamma_c
+
+
+@jit_inline
+def _anchor(s: State) -> tuple[int, int, float]:
+    """With no Support row only b can move: put the row with the least room on its margin.
+
+    That room may be negative, so that b moves against σ. Clipping it would give wrong models.
+    """
+    now, rows, c, sigma = s.now[0], s.rows, s.now[0].driven, s.now[0].sigma
+    now.step = 0.0
+    if c == ALIGNING:
+        return state.ALIGNED, c, sigma
+    flush(s)
+    hold_column(s, c)
+    lead, limit = rows.scratch[: now.n], rows.h_hi if sigma > 0 else rows.h_lo
+    for i in range(len(lead)):
+        lead[i] = sigma * (rows.h[i] - limit[i])
+    lead[c] = -np.inf if c == now.overdrawn else sigma * (rows.h[c] - _target(s))
+    i = argmax(lead)
+    if lead[i] == -np.inf:  # nothing can balance θ_c, so what is left of it is rounding
+        return state.REACHED_END, c, sigma
+    shift = -sigma * lead[i]
+    now.b, now.h_driven, now.step = now.b + shift, rows.h[c] + shift, abs(shift)
+    for w in range(now.n_watched):
+        s.watch.h[w] += shift
+    return state.ANCHORED, i, sigma if i == c else -sigma

@@ -1,0 +1,165 @@
+"""Drive invalid rows, worst first, until none is left.
+
+This is the method's stabilisation step, and the only loop of the solver: learning, forgetting and
+refitting each change the problem and then settle. No move raises the objective. Everything that
+the loop knows is in the state, so it can stop after any move and go on later with the same bits.
+"""
+
+import numpy as np
+
+from streamsvm.core import kernels
+from streamsvm.core.buffers import BUDGET, DONE, FULL, NOISY, PAUSED, STALE, STALLED, Floats
+from streamsvm.core.jit import jit_inline, jit_sums
+from streamsvm.core.svr import moves, watch
+from streamsvm.core.svr.margins import excess, flush, place
+from streamsvm.core.svr.state import NO_EVENT, NONE, State
+from streamsvm.core.vectors import LOWEST, argmax, dot, rank, unrank
+
+# The tolerance on a margin is the sum of these three shares.
+OF_SPREAD = 1e-10  # of half the range of y
+OF_TARGETS = 4e-16  # of max|y|, the digits that the targets themselves lack
+OF_TERMS = 1e-16  # of a bound on Σⱼ|Kᵢⱼθⱼ|; doubled at each aligning, which rounding may defeat
+
+MOST_DOUBLINGS = 7
+NOISE_LIMIT = 1e10
+"""Where Σⱼ|Kᵢⱼθⱼ| is this many times the spread of y, rounding swamps the answer."""
+
+BALANCE = 1e-13
+"""The Σθ that is left alone, as a share of the largest |θᵢ|."""
+
+RHO_RANGE = 1e3
+"""ρ is chosen again when the mean k(x, x) is off from it by this factor."""
+
+MOVES_PER_ROW = 200
+SPARE_COLUMNS = 48  # flush when this many columns of former Support rows have piled up
+_GO_ON = -1
+
+
+@jit_inline
+def settle(s: State) -> int:
+    """Restore optimality, or stop early with the reason."""
+    now = s.now[0]
+    while now.moves < MOVES_PER_ROW * (now.n + 10):
+        if now.n_columns + 2 > len(s.columns.K):
+            return FULL
+        if now.driven == NONE:
+            status = _choose(s)
+            if status != _GO_ON:
+                return status
+        moves.move(s)
+        now.moves += 1
+        now.work += now.m * (now.m + now.n_watched) + now.n * (len(s.rows.X) + 8) + 1000
+        if now.work > BUDGET or (now.tracing and now.event != NO_EVENT):
+            return PAUSED
+    return STALLED
+
+
+@jit_inline
+def _choose(s: State) -> int:
+    """Begin the next drive: from the watch list if it has an invalid row, else from all rows."""
+    now = s.now[0]
+    c = NONE
+    if now.moves > 0 and now.n_columns < now.m + SPARE_COLUMNS:
+        c = watch.worst_watched(s)
+    if c == NONE:
+        flush(s)
+        swamped, unbalanced = _measure(s)
+        c, off = _survey(s)
+        outside = s.rows.scratch[c]
+        if not np.isfinite(now.b + off) or np.isnan(outside):
+            return STALLED
+        align = off > now.tolerance or (unbalanced and now.m > 0 and now.aligns < MOST_DOUBLINGS)
+        if now.overdrawn == NONE and not align and outside <= now.tolerance:
+            return NOISY if swamped else STALE if _drifted(s) else DONE
+        watch.renew(s, c)
+        if now.overdrawn != NONE:
+            c = now.overdrawn
+        elif align:
+            moves.begin_aligning(s, off)
+            return _GO_ON
+    moves.begin_drive(s, c)
+    return _GO_ON
+
+
+@jit_inline
+def _survey(s: State) -> tuple[int, float]:
+    """Return the worst row outside S, and how far the worst one in S is off its margin."""
+    now, rows = s.now[0], s.rows
+    outside = rows.scratch[: now.n]
+    for i in range(len(outside)):
+        outside[i] = excess(rows.h[i], rows.h_lo[i], rows.h_hi[i])
+    off = 0.0
+    for i in s.support.rows[: now.m]:
+        off = outside[i] if outside[i] > off else off
+        outside[i] = -np.inf
+    return argmax(outside), off
+
+
+@jit_inline
+def _measure(s: State) -> tuple[bool, bool]:
+    """Set the centre, ρ and the tolerance. Return whether rounding rules, and whether Σθ ≠ 0."""
+    now, rows = s.now[0], s.rows
+    lowest, highest = extent(rows.y[: now.n], rows.C)
+    now.empty = not lowest <= highest
+    if now.empty:
+        lowest = highest = now.centre
+    centre, spread = 0.5 * (lowest + highest), 0.5 * (highest - lowest)
+    now.b = now.b_flushed = now.b + (now.centre - centre)
+    now.centre = centre
+    terms, typical, imbalance = _sizes(rows.theta[: now.n], rows.root)
+    now.tolerance = (
+        OF_SPREAD * spread
+        + OF_TARGETS * (abs(centre) + spread + now.epsilon)
+        + OF_TERMS * terms * (1 << min(now.aligns, MOST_DOUBLINGS))
+        + 1e-300
+    )
+    if now.band == 0:
+        now.band = 0.05 * spread
+    if typical > 0 and (now.m == 0 or not 1 / RHO_RANGE < typical / now.rho < RHO_RANGE):
+        # The former Support rows stay on their margins, and join again when they have to move.
+        for i in s.support.rows[: now.m]:
+            place(rows, i, now.epsilon)
+        now.m, now.rho = 0, typical
+    constant = spread <= OF_TARGETS * abs(centre)
+    return terms > NOISE_LIMIT * (spread + now.epsilon) and not constant, imbalance > BALANCE
+
+
+@jit_sums
+def extent(y: Floats, C: Floats) -> tuple[float, float]:
+    """Return the least and greatest target among the rows that have weight."""
+    top, bottom = rank(-np.inf), rank(np.inf)
+    for i in range(len(y)):
+        key = rank(y[i])
+        top = max(top, key if C[i] > 0 else LOWEST)
+        bottom = min(bottom, key if C[i] > 0 else -LOWEST)
+    return unrank(bottom), unrank(top)
+
+
+@jit_sums
+def _sizes(theta: Floats, root: Floats) -> tuple[float, float, float]:
+    """Return a bound on Σⱼ|Kᵢⱼθⱼ| from |Kᵢⱼ| ≤ √Kᵢᵢ√Kⱼⱼ, the mean Kᵢᵢ, and |Σθ| / max|θ|."""
+    weighted, trace, balance, top_root, top_theta = 0.0, 0.0, 0.0, 0, 0
+    for i in range(len(theta)):
+        weighted += root[i] * abs(theta[i])
+        trace += root[i] * root[i]
+        balance += theta[i]
+        top_root, top_theta = max(top_root, rank(root[i])), max(top_theta, rank(abs(theta[i])))
+    imbalance = abs(balance) / unrank(top_theta) if top_theta else 0.0
+    return weighted * unrank(top_root), trace / len(theta), imbalance
+
+
+@jit_inline
+def _drifted(s: State) -> bool:
+    """Recompute one margin from scratch, a different one each time, and compare."""
+    now, rows = s.now[0], s.rows
+    if now.fresh:
+        return False
+    now.audited = i = (now.audited + 1) % now.n
+    for _ in range(now.n):
+        if rows.C[i] > 0:
+            break
+        i = (i + 1) % now.n
+    k = rows.scratch[: now.n]
+    kernels.stored_column(s.kernel, rows.X, i, rows.x, k)
+    h = dot(k, rows.theta) + now.b - (rows.y[i] - now.centre)
+    return rows.C[i] > 0 and abs(h - rows.h[i]) > 2 * now.tolerance

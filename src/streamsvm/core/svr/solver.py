@@ -1,0 +1,223 @@
+"""The Python object that owns an SVR state: it grows buffers and turns statuses into errors."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+
+from streamsvm.core import buffers, expansion
+from streamsvm.core.buffers import DONE, MAX_ROWS, Floats, Ints
+from streamsvm.core.kernels import Kernel
+from streamsvm.core.svr import snapshot, start, updates
+from streamsvm.core.svr.start import Problem
+from streamsvm.core.svr.state import NONE, State, enlarged
+
+_NOTHING = (np.empty((0, 0)), np.empty(0), np.empty(0), np.empty(0))
+_AFRESH = 0.25  # when this share of the rows goes at once, a new fit is quicker
+
+
+class SVRSolver:
+    """An exact SVR solution over a changing set of rows.
+
+    Rows are addressed by their position, which holds only until the next change. Every method
+    leaves the solution optimal: a `ValueError` undoes the update at fault, and Ctrl-C lets the
+    update under way finish.
+    """
+
+    def __init__(self, state: State) -> None:
+        self._adopt(state)
+        self._one_row = (np.empty((1, len(state.rows.X))), np.empty(1), np.empty(1), np.empty(1))
+        self._on_move: Callable[[], None] | None = None
+
+    @classmethod
+    def empty(cls, kernel: Kernel, epsilon: float, features: int, window: int | None) -> Self:
+        """Return a solver with no rows."""
+        none = np.empty(0)
+        problem = Problem(np.empty((0, features)), none, none, np.empty(0, np.int64), none)
+        return cls.solve(kernel, epsilon, problem, window, 0)
+
+    @classmethod
+    def solve(
+        cls, kernel: Kernel, epsilon: float, problem: Problem, window: int | None, next_id: int
+    ) -> Self:
+        """Return the solution for some rows, starting from the coefficients that come with them."""
+        for theta in (problem.theta, np.zeros_like(problem.theta)):
+            solver = cls(start.started(kernel, epsilon, problem._replace(theta=theta), rough=True))
+            solver.now.window, solver.now.next_id = window or MAX_ROWS + 1, next_id
+            if (status := solver._advance(_NOTHING)) == DONE:
+                return solver
+        raise _refusal(status)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).restore, (self.export(),)
+
+    def export(self) -> dict[str, Any]:
+        """Return arrays and numbers from which `restore` continues bit for bit."""
+        return snapshot.export(self.state)
+
+    @classmethod
+    def restore(cls, saved: dict[str, Any]) -> Self:
+        """Invert `export`."""
+        return cls(snapshot.restore(saved))
+
+    def __len__(self) -> int:
+        return self._n.item()
+
+    @property
+    def next_id(self) -> int:
+        """The id of the next row, which is also the number of rows learned."""
+        return self._next_id.item()
+
+    @property
+    def ids(self) -> Ints:
+        """The id at each position."""
+        return self.state.rows.ids[: len(self)]
+
+    @property
+    def intercept(self) -> float:
+        """The bias, in the middle of its interval where it is not unique."""
+        return float(self.now.b + self.now.b_offset + self.now.centre)
+
+    def problem(self) -> Problem:
+        """Return a copy of the rows and their coefficients, oldest first."""
+        return self._problem(np.argsort(self.ids))
+
+    def predict_one(self, x: Floats) -> float:
+        """Return f(x), or NaN while no row has weight."""
+        s = self.state
+        return updates.predict_one(s.kernel, s.now, s.rows.X, s.rows.theta, x, np.empty(len(self)))
+
+    def predict(self, X: Floats, jobs: int = 1) -> Floats:
+        """Return f at each row of X."""
+        s = self.state
+        f = expansion.evaluate(s.kernel, s.rows.X, s.rows.theta[: len(self)], X, jobs)
+        return f + (self.now.b + self.now.b_offset) + self.now.centre
+
+    def learn_one(self, x: Floats, y: float, C: float) -> float:
+        """Learn a row with bound C, and return what was predicted for it before."""
+        X, targets, bounds, out = batch = self._one_row
+        X[0], targets[0], bounds[0] = x, y, C
+        self._run(batch)
+        return out.item()
+
+    def stream(self, X: Floats, y: Floats, C: Floats) -> Floats:
+        """Predict each row, then learn it."""
+        out = np.empty(len(y))
+        self._run((X, y, C, out))
+        return out
+
+    def replace(self, position: int, x: Floats, y: float, C: float) -> None:
+        """Put another row in the place, and under the id, of a stored one."""
+        self._grow_rows()
+        self.now.leaving = position
+        self.learn_one(x, y, C)
+
+    def rebound(self, position: int, C: float, remove: bool = False) -> None:
+        """Give a row a new bound; with `remove`, which needs C = 0, forget it."""
+        updates.begin(self.state, position, C, remove)
+        self._run(_NOTHING)
+
+    def forget(self, ids: Ints) -> None:
+        """Forget the rows with these distinct, stored ids."""
+        if len(ids) > max(_AFRESH * len(self), 16):
+            kept = self._problem(np.flatnonzero(~np.isin(self.ids, ids)))
+            self._adopt(self._solved(start.rebalanced(kept), self.next_id))
+            return
+        for key in ids:
+            self.rebound(int(np.argmax(self.ids == key)), 0.0, remove=True)
+
+    def trace(self, change: Callable[[], object], on_move: Callable[[], None]) -> None:
+        """Make a change with every row watched, which gives the classical path, move by move."""
+        self._adopt(enlarged(self.state, width=len(self) + 1))
+        self._on_move, self.now.tracing = on_move, True
+        try:
+            change()
+        finally:
+            self._on_move, self.now.tracing = None, False
+
+    def repair(self, epsilon: float, problem: Problem) -> None:
+        """Take on a changed problem and reach its solution by settling alone, as a trace shows."""
+        before = self.state
+        s = start.started(before.kernel, epsilon, problem, rough=False)
+        self._adopt(enlarged(s, width=len(problem.y)))
+        for name in ("window", "next_id", "tracing"):
+            self.state.now[name] = before.now[name]
+        if self._on_move:
+            self._on_move()
+        if (status := self._advance(_NOTHING)) != DONE:
+            self._adopt(before)
+            raise _refusal(status)
+
+    def _adopt(self, state: State) -> None:
+        self.state, self.now = state, state.now[0]
+        self._n, self._next_id = state.now["n"], state.now["next_id"]
+
+    def _problem(self, at: Ints) -> Problem:
+        rows = self.state.rows
+        return Problem(rows.X.T[at], rows.y[at], rows.C[at], rows.ids[at], rows.theta[at])
+
+    def _solved(self, problem: Problem, next_id: int) -> State:
+        now = self.now
+        return self.solve(self.state.kernel, now.epsilon, problem, now.window, next_id).state
+
+    def _run(self, batch: tuple[Floats, ...]) -> None:
+        try:
+            while (status := self._advance(batch)) != DONE:
+                self._start_afresh(status)
+        except ValueError:
+            self._undo()
+            raise
+        except BaseException:
+            self.now.cursor, self._on_move = 0, None
+            if not self.now.busy or self._advance(_NOTHING) != DONE:
+                self._undo()
+            raise
+
+    def _advance(self, batch: tuple[Floats, ...]) -> int:
+        while (status := updates.advance(self.state, *batch)) != DONE:
+            if status == buffers.PAUSED:
+                if self._on_move:
+                    self._on_move()
+            elif status == buffers.STALE:
+                start.recompute_margins(self.state)
+                self.now.fresh = True
+            elif status != buffers.FULL:
+                break
+            elif self.now.busy:
+                self._adopt(enlarged(self.state, slots=len(self.state.columns.K) * 3 // 2))
+            else:
+                self._grow_rows()
+        return status
+
+    def _grow_rows(self) -> None:
+        if (n := len(self)) == len(self.state.rows.y):
+            capacity = max(min(n * 3 // 2, int(self.now.window) + 1), n + 1)
+            self._adopt(enlarged(self.state, capacity=capacity))
+
+    def _start_afresh(self, status: int) -> None:
+        """Solve from scratch what the update under way could not."""
+        if status != buffers.STALLED:
+            raise _refusal(status)
+        goal = self._problem(np.flatnonzero(np.arange(len(self)) != self.now.leaving))
+        state = self._solved(goal._replace(theta=np.zeros(len(goal.y))), self.next_id)
+        state.now["cursor"] = self.now.cursor
+        self._adopt(state)
+
+    def _undo(self) -> None:
+        now, rows = self.now, self.state.rows
+        if now.busy:
+            problem = self._problem(np.arange(now.n_before))
+            problem.theta[:] = rows.theta_before[: now.n_before]
+            if now.rebounded != NONE:
+                problem.C[now.rebounded] = now.C_before
+            now.next_id, now.tracing, self._on_move = now.next_id_before, False, None
+            self.repair(now.epsilon, problem)
+        self.now.cursor, self.now.leaving = 0, NONE
+
+
+def _refusal(status: int) -> ValueError:
+    what = "would be rounding noise" if status == buffers.NOISY else "was not reached"
+    return ValueError(
+        f"The solution {what}: kernel values times C are too large beside the targets. "
+        "Use feature scaling (for example StandardScaler), or a smaller C."
+    )

@@ -1,0 +1,181 @@
+"""Learning and forgetting: change the problem, then settle.
+
+To learn is to add a row with θ = 0. To forget is to lower a row's bound to zero, and to remove it
+once it has no weight. A window step does both and settles once.
+"""
+
+import math
+
+import numpy as np
+
+from streamsvm.core import kernels
+from streamsvm.core.buffers import BUDGET, DONE, FULL, PAUSED, Floats, Scalars
+from streamsvm.core.jit import jit, jit_inline
+from streamsvm.core.kernels import Kernel
+from streamsvm.core.svr import support, watch
+from streamsvm.core.svr.margins import interval, place
+from streamsvm.core.svr.settle import settle
+from streamsvm.core.svr.state import NO_EVENT, NONE, State
+from streamsvm.core.vectors import copy, dot, oldest
+
+AT_BOUND = 1e-12
+"""A θ within this share of Cᵢ from 0 or ±Cᵢ counts as being there."""
+
+
+@jit
+def advance(s: State, X: Floats, y: Floats, C: Floats, out: Floats) -> int:
+    """Finish the update under way, then predict and learn the rows from `now.cursor` on.
+
+    Writes the predictions to `out`. A row set in `now.leaving` is replaced by the next one, which
+    takes over its id. After any status but DONE, deal with it and call again.
+    """
+    now = s.now[0]
+    now.work = 0.0
+    while now.busy or now.cursor < len(y):
+        if not now.busy:
+            if now.n == len(s.rows.y):
+                return FULL
+            if now.work > BUDGET / 2:
+                return PAUSED
+            out[now.cursor] = _arrive(s, X[now.cursor], y[now.cursor], C[now.cursor])
+            now.cursor += 1
+        status = settle(s)
+        if status != DONE:
+            return status
+        _finish(s)
+    now.cursor = 0
+    return DONE
+
+
+@jit
+def begin(s: State, i: int, C: float, remove: bool) -> None:
+    """Begin an update that gives row i the bound C, or that only settles if i is NONE."""
+    now, rows = s.now[0], s.rows
+    now.leaving = i if remove else NONE
+    now.busy, now.fresh, now.moves, now.aligns, now.event = True, False, 0, 0, NO_EVENT
+    now.b_offset = 0.0
+    copy(rows.theta_before[: now.n], rows.theta)
+    now.rebounded, now.n_before, now.next_id_before = i, now.n, now.next_id
+    if i == NONE:
+        return
+    if rows.slot[i] != NONE:  # between updates, only Support rows hold columns
+        support.leave(s, support.position(s, i))
+    now.C_before, rows.C[i] = rows.C[i], C
+    place(rows, i, now.epsilon)
+    if abs(rows.theta[i]) > C:
+        now.overdrawn = i
+
+
+@jit
+def predict_one(
+    kernel: Kernel, state: Scalars, X: Floats, theta: Floats, x: Floats, k: Floats
+) -> float:
+    """Return f(x), or NaN if no row has weight, and leave x's kernel values in `k`."""
+    now = state[0]
+    kernels.column(kernel, X, x, k)
+    return np.nan if now.empty else dot(k, theta) + (now.b + now.b_offset) + now.centre
+
+
+@jit_inline
+def _arrive(s: State, x: Floats, y: float, C: float) -> float:
+    """Add a row with θ = 0, mark the one that it pushes out, and return its prediction."""
+    now, rows, c = s.now[0], s.rows, s.now[0].n
+    k = rows.scratch[:c]
+    prediction = predict_one(s.kernel, s.now, rows.X, rows.theta, x, k)
+    if now.empty and C > 0:
+        _start_at(s, y)
+    for j in range(len(x)):
+        rows.X[j, c] = x[j]
+    for slot in s.columns.slots[: now.n_columns]:
+        s.columns.K[slot, c] = k[s.columns.owner[slot]]
+    rows.y[c], rows.C[c], rows.root[c] = y, C, math.sqrt(kernels.diagonal(s.kernel, x))
+    rows.theta[c], rows.h[c] = 0.0, dot(k, rows.theta) + now.b - (y - now.centre)
+    rows.slot[c] = rows.watched[c] = NONE
+    place(rows, c, now.epsilon)
+    rows.ids[c] = now.next_id if now.leaving == NONE else rows.ids[now.leaving]
+    if now.leaving == NONE and c >= now.window:
+        now.leaving = oldest(rows.ids[:c])
+    begin(s, now.leaving, 0.0, now.leaving != NONE)
+    now.n, now.next_id = c + 1, max(now.next_id, rows.ids[c] + 1)
+    now.work += c * (len(x) + 30) + 1000
+    return prediction
+
+
+@jit_inline
+def _start_at(s: State, level: float) -> None:
+    """Make f the constant `level`, in a model whose rows have no weight."""
+    now = s.now[0]
+    now.centre, now.b, now.b_flushed, now.b_offset = level, 0.0, 0.0, 0.0
+    for i in range(now.n):
+        s.rows.h[i] = level - s.rows.y[i]
+
+
+@jit_inline
+def _finish(s: State) -> None:
+    now = s.now[0]
+    if now.leaving != NONE:
+        _remove(s, now.leaving)
+    if now.empty:
+        _start_at(s, 0.0)
+    elif not _pinned(s):
+        now.b_offset = _middle(s)
+        if now.m == 0:  # b itself can go there, and then tells nothing about forgotten targets
+            for i in range(now.n):
+                s.rows.h[i] += now.b_offset
+            now.b = now.b_flushed = now.b + now.b_offset
+            now.b_offset = 0.0
+    now.leaving, now.busy = NONE, False
+
+
+@jit_inline
+def _snapped(theta: float, C: float) -> float:
+    size = abs(theta)
+    return (
+        0.0
+        if size <= AT_BOUND * C
+        else math.copysign(C, theta)
+        if C - size <= AT_BOUND * C
+        else theta
+    )
+
+
+@jit_inline
+def _pinned(s: State) -> bool:
+    """Say whether a Support row lies strictly between its bounds, which makes b unique."""
+    for i in s.support.rows[: s.now[0].m]:
+        if 0 < abs(_snapped(s.rows.theta[i], s.rows.C[i])) < s.rows.C[i]:
+            return True
+    return False
+
+
+@jit_inline
+def _middle(s: State) -> float:
+    """Return the shift from b to the middle of the values that keep every row valid."""
+    now, rows = s.now[0], s.rows
+    least, most = -np.inf, np.inf
+    for i in range(now.n):
+        lo, hi = interval(_snapped(rows.theta[i], rows.C[i]), rows.C[i], now.epsilon)
+        least, most = max(least, lo - rows.h[i]), min(most, hi - rows.h[i])
+    return 0.5 * (least + most) if np.isfinite(least + most) else 0.0
+
+
+@jit_inline
+def _remove(s: State, i: int) -> None:
+    """Remove a row that has no weight; the last row takes its place."""
+    now, rows = s.now[0], s.rows
+    if rows.watched[i] != NONE:
+        watch.drop(s, i)
+    now.n -= 1
+    last = now.n
+    for j in range(len(rows.X)):
+        rows.X[j, i] = rows.X[j, last]
+    for slot in s.columns.slots[: now.n_columns]:
+        s.columns.K[slot, i] = s.columns.K[slot, last]
+    for values in (rows.y, rows.C, rows.root, rows.theta, rows.h, rows.h_lo, rows.h_hi):
+        values[i] = values[last]
+    for indices in (rows.ids, rows.slot, rows.watched):
+        indices[i] = indices[last]
+    if rows.slot[i] != NONE:
+        s.columns.owner[rows.slot[i]] = s.support.rows[support.position(s, last)] = i
+    if rows.watched[i] != NONE:
+        s.watch.rows[rows.watched[i]] = i

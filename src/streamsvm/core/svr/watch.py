@@ -1,0 +1,104 @@
+"""The watch list: the rows near their margin, which are the ones likely to join Support.
+
+Only their margins follow each move. A row that was not watched and crosses its margin is found
+at the next flush and driven back, so the list decides the speed and never the solution.
+"""
+
+import numpy as np
+
+from streamsvm.core.jit import jit_inline
+from streamsvm.core.svr.margins import excess, margin
+from streamsvm.core.svr.state import NONE, WATCH_BASE, State
+from streamsvm.core.vectors import argmax
+
+_KEEP = 1.5  # a watched row stays until it is this many bands away, since a change costs a copy
+
+
+@jit_inline
+def renew(s: State, worst: int) -> None:
+    """Watch the rows within the band, and `worst`. Call after a flush, with each row's excess in
+    `rows.scratch` and −∞ there for Support rows."""
+    now, rows, watch = s.now[0], s.rows, s.watch
+    wanted = WATCH_BASE + now.m // 2
+    band = np.inf if now.tracing else now.band
+    outside = rows.scratch[: now.n]
+    for w in range(now.n_watched - 1, -1, -1):
+        i = watch.rows[w]
+        if outside[i] > -_KEEP * band:
+            watch.h[w], watch.h_lo[w], watch.h_hi[w] = rows.h[i], rows.h_lo[i], rows.h_hi[i]
+        else:
+            drop(s, i)
+    if rows.watched[worst] == NONE and not _has_room(s):
+        drop(s, watch.rows[0])
+    enlist(s, worst, rows.h[worst])
+    near, watched = 0, rows.watched
+    for i in range(len(outside)):
+        near += outside[i] > -band
+        if (outside[i] > -band) & (watched[i] == NONE):
+            enlist(s, i, rows.h[i])
+    if not now.tracing:
+        steer = min(max(wanted / (near + 1), 0.25), 4.0 if near < now.n - now.m else 1.0)
+        now.band = min(max(now.band * np.sqrt(steer), now.tolerance), 1e300)
+
+
+@jit_inline
+def _has_room(s: State) -> bool:
+    now = s.now[0]
+    return now.tracing or now.n_watched < 2 * WATCH_BASE + now.m
+
+
+@jit_inline
+def enlist(s: State, i: int, h: float) -> None:
+    """Watch row i, whose margin is now h, if there is room."""
+    now, rows, watch = s.now[0], s.rows, s.watch
+    w = rows.watched[i]
+    if w == NONE:
+        if not _has_room(s):
+            return
+        w = now.n_watched
+        now.n_watched += 1
+        rows.watched[i], watch.rows[w] = w, i
+        for slot in s.columns.slots[: now.n_columns]:
+            watch.K[np.uint64(slot), w] = s.columns.K[np.uint64(slot), i]
+    watch.h[w], watch.h_lo[w], watch.h_hi[w] = h, rows.h_lo[i], rows.h_hi[i]
+
+
+@jit_inline
+def resume(s: State, i: int) -> None:
+    """Watch a row that has just left Support or ended its drive."""
+    enlist(s, i, margin(s, i))
+
+
+@jit_inline
+def mute(s: State, i: int) -> None:
+    """Ignore row i until it is enlisted again."""
+    w = s.rows.watched[i]
+    if w != NONE:
+        s.watch.h_lo[w], s.watch.h_hi[w] = -np.inf, np.inf
+
+
+@jit_inline
+def drop(s: State, i: int) -> None:
+    """Take a watched row off the list; the last entry takes its place."""
+    now, rows, watch = s.now[0], s.rows, s.watch
+    now.n_watched -= 1
+    w, last = rows.watched[i], now.n_watched
+    watch.rows[w], watch.h[w] = watch.rows[last], watch.h[last]
+    watch.h_lo[w], watch.h_hi[w] = watch.h_lo[last], watch.h_hi[last]
+    for slot in s.columns.slots[: now.n_columns]:
+        watch.K[np.uint64(slot), w] = watch.K[np.uint64(slot), last]
+    rows.watched[watch.rows[w]] = w
+    rows.watched[i] = NONE
+
+
+@jit_inline
+def worst_watched(s: State) -> int:
+    """Return the watched row that is furthest outside its interval, or NONE if all are valid."""
+    now, watch = s.now[0], s.watch
+    if now.n_watched == 0:
+        return NONE
+    outside = watch.scratch[: now.n_watched]
+    for w in range(len(outside)):
+        outside[w] = excess(watch.h[w], watch.h_lo[w], watch.h_hi[w])
+    w = argmax(outside)
+    return watch.rows[w] if outside[w] > now.tolerance else NONE

@@ -1,0 +1,151 @@
+"""Loops over vectors, in the shapes that the compiler turns into vector instructions."""
+
+import numpy as np
+
+from streamsvm.core.buffers import Floats, Ints
+from streamsvm.core.jit import jit, jit_inline, jit_sums
+
+_MAGNITUDE = (1 << 63) - 1
+LOWEST = -_MAGNITUDE
+
+
+@jit_inline
+def rank(value: float) -> int:
+    """Return an integer that sorts as `value` does: integer maxima vectorise, others do not."""
+    bits = np.float64(value).view(np.int64)
+    return bits ^ ((bits >> 63) & _MAGNITUDE)  # type: ignore[return-value]
+
+
+@jit_inline
+def unrank(key: int) -> float:
+    """Invert `rank`."""
+    return np.int64(key ^ ((key >> 63) & _MAGNITUDE)).view(np.float64)
+
+
+@jit
+def argmax(values: Floats) -> int:
+    """Return the first position of the largest value."""
+    top = LOWEST
+    for i in range(len(values)):
+        top = max(top, rank(values[i]))
+    first = len(values)
+    for i in range(len(values)):
+        first = min(first, i if rank(values[i]) == top else len(values))
+    return first
+
+
+@jit
+def smallest(values: Floats) -> float:
+    """Return the least value."""
+    bottom = -LOWEST
+    for i in range(len(values)):
+        bottom = min(bottom, rank(values[i]))
+    return unrank(bottom)
+
+
+@jit
+def oldest(ids: Ints) -> int:
+    """Return the position of the least id."""
+    least, where = ids[0], 0
+    for i in range(len(ids)):
+        least = min(least, ids[i])
+    for i in range(len(ids)):
+        where = max(where, i if ids[i] == least else 0)
+    return where
+
+
+@jit
+def within(values: Floats, limit: float) -> bool:
+    """Say whether every value is a number no larger in size than `limit`."""
+    fine = True
+    for i in range(len(values)):
+        fine &= abs(values[i]) <= limit
+    return fine
+
+
+@jit_sums
+def dot(a: Floats, b: Floats) -> float:
+    """Return Σ aᵢbᵢ over the length of `a`."""
+    result = 0.0
+    for i in range(len(a)):
+        result += a[i] * b[i]
+    return result
+
+
+@jit_sums
+def total(a: Floats) -> float:
+    """Return Σ aᵢ."""
+    result = 0.0
+    for i in range(len(a)):
+        result += a[i]
+    return result
+
+
+@jit_inline
+def fill(out: Floats, value: float) -> None:
+    """Set every entry of `out`."""
+    for i in range(len(out)):
+        out[i] = value
+
+
+@jit_inline
+def copy(out: Floats, source: Floats) -> None:
+    """Fill `out` from the start of `source`."""
+    for i in range(len(out)):
+        out[i] = source[i]
+
+
+@jit_inline
+def add(out: Floats, factor: float, source: Floats) -> None:
+    """Add factor·source to `out`."""
+    for i in range(len(out)):
+        out[i] += factor * source[i]
+
+
+@jit
+def combine(out: Floats, A: Floats, lines: Ints, factors: Floats) -> None:
+    """Add Σₚ factors[p]·A[lines[p]] to `out`, four lines to a pass."""
+    blocked = len(lines) // 4 * 4
+    for p in range(0, blocked, 4):
+        a0, a1, a2, a3 = A[lines[p]], A[lines[p + 1]], A[lines[p + 2]], A[lines[p + 3]]
+        f0, f1, f2, f3 = factors[p], factors[p + 1], factors[p + 2], factors[p + 3]
+        for i in range(len(out)):
+            out[i] = out[i] + f0 * a0[i] + f1 * a1[i] + f2 * a2[i] + f3 * a3[i]
+    for p in range(blocked, len(lines)):
+        add(out, factors[p], A[lines[p]])
+
+
+@jit
+def select(values: Floats, k: int) -> float:
+    """Return the k-th smallest value, counting from 0. Reorders `values` around position k."""
+    low, high = 0, len(values)
+    for _ in range(len(values)):
+        pivot = values[k]
+        below = low + _partition(values[low:high], pivot)
+        if k < below:
+            high = below
+            continue
+        low = below + _partition(values[below:high], unrank(rank(pivot + 0.0) + 1))
+        if k < low:
+            break
+    return float(values[k])
+
+
+@jit_inline
+def _partition(values: Floats, pivot: float) -> int:
+    """Move the values under `pivot` to the front, without a branch, and count them."""
+    count = np.uint64(0)
+    for i in range(len(values)):
+        value = values[i]
+        values[i] = values[count]
+        values[count] = value
+        count += np.uint64(value < pivot)
+    return np.int64(count)  # type: ignore[return-value]
+
+
+@jit
+def median(values: Floats) -> float:
+    """Return the median. Reorders `values`."""
+    half = len(values) // 2
+    upper = select(values, half)
+    return upper if len(values) % 2 else 0.5 * (upper + values[argmax(values[:half])])
