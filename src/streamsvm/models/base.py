@@ -1,0 +1,236 @@
+"""What the two estimators share: features, ids, a gamma given by name, and all-or-nothing calls."""
+
+import contextlib
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import validate_data
+
+from streamsvm.core import kernels, widths
+from streamsvm.core.buffers import Floats, Ints
+from streamsvm.core.svdd.solver import SVDDSolver
+from streamsvm.core.svr.solver import SVRSolver
+from streamsvm.core.vectors import within
+from streamsvm.models import checks, rows
+from streamsvm.models.rows import Row
+
+LAST_ESTIMATE = 1024
+"""A model that starts empty re-estimates a named gamma at 2, 4, … this many rows learned."""
+
+Solver = TypeVar("Solver", SVRSolver, SVDDSolver)
+
+
+class KernelModel(BaseEstimator, ABC, Generic[Solver]):  # type: ignore[misc]
+    """A scikit-learn estimator around a solver."""
+
+    kernel: str
+    gamma: float | str
+    degree: int
+    coef0: float
+    window: int | None
+
+    _parameters: "operator.attrgetter[Any]"  # those that shape the solution
+    _applied: tuple[Any, ...] = ()  # their values in the present solution
+    _estimate_at = 0  # the count of rows learned at which gamma is next estimated, or 0
+    _names: rows.Names = None
+    _solver: Solver
+
+    def forget(self, ids: int | Iterable[int]) -> Self:
+        """Forget one row or many, by id.
+
+        Raises
+        ------
+        KeyError
+            If an id is not stored. No row is forgotten then.
+        """
+        if len(wanted := self._known(ids)):
+            with self._all_or_nothing(in_place=len(wanted) > 1):
+                self._solver.forget(wanted)
+        return self
+
+    def retune(self, **parameters: Any) -> Self:
+        """Change any parameters, and re-solve from the present state.
+
+        A smaller `window` forgets the oldest rows. A `gamma` given by name is estimated from the
+        stored rows.
+        """
+        with self._all_or_nothing():
+            self.set_params(**parameters)
+            self._check_parameters()
+            if hasattr(self, "_solver"):
+                self._apply_parameters(estimate="gamma" in parameters)
+        return self
+
+    @property
+    def ids_(self) -> Ints:
+        """The ids of the stored rows, oldest first. Other attributes keep this order."""
+        return np.sort(self._started().ids)
+
+    @property
+    def gamma_(self) -> float:
+        """The gamma in force."""
+        return self._started().state.kernel.gamma
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_solver") and len(self._solver) > 0
+
+    @abstractmethod
+    def _check_parameters(self) -> kernels.Kernel:
+        """Validate every parameter, and return the kernel."""
+
+    @abstractmethod
+    def _empty_solver(self, kernel: kernels.Kernel) -> Solver:
+        """Return a solver with no rows."""
+
+    @abstractmethod
+    def _resolved(self, gamma: float | str) -> Solver:
+        """Return a new solver for the stored rows under the present parameters and this gamma."""
+
+    def _checked_kernel(self) -> kernels.Kernel:
+        if self.window is not None:
+            checks.whole("window", self.window, 1)
+        return checks.kernel(self.kernel, self.gamma, self.degree, self.coef0)
+
+    def _kernel_for(self, gamma: float | str, X: Floats, weights: Floats) -> kernels.Kernel:
+        kernel = self._check_parameters()
+        if isinstance(gamma, str):
+            gamma = widths.estimate(gamma, kernel.kind, X, weights)
+        kernel = kernel._replace(gamma=float(gamma))
+        checks.kernel_values(kernel, X)
+        return kernel
+
+    def _newest(self) -> slice:
+        return slice(None if self.window is None else -int(self.window), None)
+
+    def _started(self) -> Solver:
+        if not hasattr(self, "_solver"):
+            raise self._not_fitted()
+        return self._solver
+
+    def _fitted(self) -> Solver:
+        if not self.__sklearn_is_fitted__():
+            raise self._not_fitted()
+        return self._solver
+
+    def _not_fitted(self) -> Exception:
+        return NotFittedError(  # type: ignore[no-any-return]
+            f"This {type(self).__name__} holds no row yet. Call fit or learn_one first."
+        )
+
+    def _in_order(self, values: Floats) -> Floats:
+        return values[np.argsort(self._solver.ids)]
+
+    def _known(self, ids: Any) -> Ints:
+        listed = list(ids) if np.iterable(ids) and not isinstance(ids, str) else [ids]
+        stored = self._solver.ids if hasattr(self, "_solver") else np.empty(0, np.int64)
+        lookup = stored if len(listed) == 1 else set(stored.tolist())
+        for key in listed:
+            if isinstance(key, bool) or not isinstance(key, int | np.integer) or key not in lookup:
+                raise KeyError(f"No stored row has the id {key!r}; ids_ lists those that are.")
+        return np.array(list(dict.fromkeys(listed)), np.int64)
+
+    def _position(self, key: int) -> int:
+        (known,) = self._known([key])
+        return int(np.argmax(self._solver.ids == known))
+
+    @contextlib.contextmanager
+    def _all_or_nothing(self, in_place: bool = False) -> Iterator[None]:
+        """Put the model back if the block fails.
+
+        With `in_place`, the block updates the solver more than once, so it is copied first; Ctrl-C
+        then keeps the updates that were completed.
+        """
+        before = dict(vars(self))
+        solver = before.get("_solver")
+        saved = solver.export() if in_place and solver is not None and self._may_refuse() else None
+        try:
+            yield
+        except BaseException as error:
+            if isinstance(error, Exception) or not in_place or not hasattr(self, "_solver"):
+                self.__dict__ = before
+                if saved is not None:
+                    self._solver = self._solver.restore(saved)
+            raise
+
+    def _may_refuse(self) -> bool:
+        return True
+
+    def _table(self, X: Any, y: Any = "no_validation", *, reset: bool) -> Any:
+        """Validate a batch in scikit-learn's way, and return it as the core takes it."""
+        options = {} if isinstance(y, str) else {"y_numeric": True}
+        checked = validate_data(
+            self, X, y, reset=reset, dtype=np.float64, ensure_all_finite=False, **options
+        )
+        if reset:
+            names = getattr(self, "feature_names_in_", None)
+            self._names = None if names is None else names.tolist()
+        if not options:
+            return checks.finite("X", checked, self._names)
+        return checks.finite("X", checked[0], self._names), checks.finite("y", checked[1])
+
+    def _row(self, x: Row) -> Floats:
+        """Validate one row. The first row of a model sets its features."""
+        if hasattr(self, "_solver"):
+            row = rows.as_array(x, self._names, self.n_features_in_)
+        else:
+            self._names = rows.names_of(x)
+            row = rows.as_array(x, self._names, None)
+            self.n_features_in_: int = len(row)
+            if self._names and all(isinstance(name, str) for name in self._names):
+                self.feature_names_in_ = np.array(self._names, object)
+        if not within(row, checks.LARGEST):
+            position = int(np.argmin(np.abs(row) <= checks.LARGEST))
+            raise checks.unusable(rows.label(self._names, position), row[position])
+        return row
+
+    def _steady(self) -> bool:
+        """Say whether the next row can go straight to the solver."""
+        return (
+            self._parameters(self) == self._applied
+            and self._solver.next_id + 1 != self._estimate_at
+        )
+
+    def _prepare(self) -> None:
+        """Start an empty model, or apply parameters that were set since the last solve."""
+        if not hasattr(self, "_solver"):
+            nothing = np.empty((0, self.n_features_in_))
+            self._solver = self._empty_solver(self._kernel_for(self.gamma, nothing, np.empty(0)))
+            self._applied = self._parameters(self)
+            self._estimate_at = 2 if isinstance(self.gamma, str) else 0
+        elif self._parameters(self) != self._applied:
+            self._apply_parameters(estimate=False)
+
+    def _apply_parameters(self, estimate: bool) -> None:
+        kept = self._applied[:2] == (self.kernel, self.gamma) and not estimate
+        self._solver = self._resolved(self.gamma_ if kept else self.gamma)
+        self._applied = self._parameters(self)
+        if not isinstance(self.gamma, str):
+            self._estimate_at = 0
+
+    def _learn(self, X: Floats, *columns: Floats) -> Floats:
+        """Stream validated rows through the solver, stopping where gamma is to be estimated."""
+        self._prepare()
+        parts, done = [], 0
+        while done < len(X):
+            due = self._estimate_at - self._solver.next_id
+            part = slice(done, done + due if due > 0 else len(X))
+            checks.kernel_values(self._solver.state.kernel, X[part])
+            parts.append(self._solver.stream(X[part], *(column[part] for column in columns)))
+            done = part.stop
+            self._estimate_if_due()
+        return np.concatenate(parts)
+
+    def _estimate_if_due(self) -> None:
+        if 0 < self._estimate_at <= self._solver.next_id:
+            self._solver = self._resolved(self.gamma)
+            self._estimate_at = 2 * self._estimate_at if self._estimate_at < LAST_ESTIMATE else 0
+
+
+def parameters(*names: str) -> "operator.attrgetter[Any]":
+    """Return a quick reader of the kernel's parameters and these."""
+    return operator.attrgetter("kernel", "gamma", "degree", "coef0", "window", *names)

@@ -1,0 +1,120 @@
+"""The moves of one SVR update, as the solver makes them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamsvm.core.buffers import Floats, Ints
+from streamsvm.core.svr import optimality, state
+from streamsvm.core.svr.solver import SVRSolver
+
+_JOINS = {state.REACHED_MARGIN: "margin", state.JOINED_SUPPORT: "margin", state.ANCHORED: "bias"}
+
+
+@dataclass(frozen=True)
+class Move:
+    """One step of an update, and the solution after it.
+
+    Attributes
+    ----------
+    row : int or None
+        The id of the row that changed sets. None where the step concerns all rows.
+    left, joined : str or None
+        "support", "error" or "remaining"; or "new" and "forgotten" for a row that comes or goes.
+    step : float
+        How far the driven coefficient moved; with an empty Support set, how far b did.
+    limit : str
+        What ended the step. "bound" and "zero": the row's θ reached ±C or 0. "margin": its h
+        reached ±ε. "bias": with no Support row, b moved until this row was on its margin.
+        "inside": the row is in the tube, so nothing moved. "aligned": the Support rows are back on
+        their margins. "gamma": a gamma given by name was estimated again.
+    driven : int or None
+        The id of the row whose coefficient was being driven.
+    ids, theta, h, sets : ndarray
+        Afterwards, for each row, oldest first: its id, coefficient, margin f(x) − y, and set.
+    b : float
+        The bias afterwards.
+    """
+
+    row: int | None
+    left: str | None
+    joined: str | None
+    step: float
+    limit: str
+    driven: int | None
+    ids: Ints
+    theta: Floats
+    h: Floats
+    sets: NDArray[np.str_]
+    b: float
+
+
+class Recorder:
+    """Reads a solver each time that it pauses after a move."""
+
+    def __init__(self, solver: SVRSolver) -> None:
+        self._solver, self._moves = solver, list[Move]()
+        problem = solver.problem()
+        named = optimality.sets(problem.theta, problem.C).tolist()
+        self._sets: dict[int, str] = dict(zip(problem.ids.tolist(), named, strict=True))
+
+    def record(self) -> None:
+        """Note the move that the solver has just made."""
+        now, rows = self._solver.now, self._solver.state.rows
+        if now.event == state.NO_EVENT:
+            return
+        if now.leaving != state.NONE and now.overdrawn == state.NONE and now.moved != now.leaving:
+            self._pass(int(rows.ids[now.leaving]), "forgotten")
+        if now.event == state.ALIGNED:
+            self._note(None, None, now.step, "aligned", None)
+            return
+        if now.event in _JOINS:
+            joined, limit = "support", _JOINS[now.event]
+        elif rows.theta[now.moved] != 0:
+            joined, limit = "error", "bound"
+        else:
+            joined, limit = "forgotten" if now.moved == now.leaving else "remaining", "zero"
+        driver = now.moved if now.driven == state.NONE else now.driven
+        driven = None if driver == state.ALIGNING else int(rows.ids[driver])
+        self._note(int(rows.ids[now.moved]), joined, now.step, limit, driven)
+
+    def finish(self, solver: SVRSolver) -> list[Move]:
+        """Return the moves, the last of which shows the finished solution."""
+        stored = set(self._solver.ids.tolist())
+        for key in sorted(stored ^ set(self._sets)):
+            self._pass(key, "remaining" if key in stored else "forgotten")
+        if solver is not self._solver:
+            kernel_changed = solver.state.kernel != self._solver.state.kernel
+            self._solver, self._sets = solver, Recorder(solver)._sets
+            if kernel_changed:
+                self._note(None, None, 0.0, "gamma", None)
+        if self._moves:
+            self._moves[-1] = replace(self._moves[-1], **self._solution())  # type: ignore[arg-type]
+        return self._moves
+
+    def _pass(self, key: int, joined: str) -> None:
+        """Note a row that comes or goes with θ = 0, unless that is known already."""
+        if self._sets.get(key) != "forgotten":
+            self._note(key, joined, 0.0, "inside", key)
+
+    def _note(
+        self, key: int | None, joined: str | None, step: float, limit: str, driven: int | None
+    ) -> None:
+        left = None
+        if key is not None and joined is not None:
+            left, self._sets[key] = self._sets.get(key, "new"), joined
+        self._moves.append(Move(key, left, joined, float(step), limit, driven, **self._solution()))  # type: ignore[arg-type]
+
+    def _solution(self) -> dict[str, object]:
+        solver = self._solver
+        problem = solver.problem()
+        sets = np.array([self._sets.get(key, "new") for key in problem.ids.tolist()], str)
+        present = sets != "forgotten"
+        return {
+            "ids": problem.ids[present],
+            "theta": problem.theta[present],
+            "h": (solver.predict(problem.X) - problem.y)[present],
+            "sets": sets[present],
+            "b": solver.intercept,
+        }
