@@ -1,0 +1,1 @@
+"""Built-in data: two real public-domain series and a simulated plant."""
