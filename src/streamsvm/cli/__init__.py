@@ -1,0 +1,31 @@
+"""The ``streamsvm`` command.
+
+Each command parses, calls and prints. It imports the numerical packages inside its function,
+so that ``--help`` and usage errors answer at once.
+"""
+
+import click
+
+from streamsvm import __version__
+from streamsvm.cli.demo import demo
+from streamsvm.cli.errors import OneLineErrorGroup
+from streamsvm.cli.forecast import forecast
+from streamsvm.cli.messages import showing_log
+from streamsvm.cli.monitor import monitor
+
+
+@click.group(
+    "streamsvm",
+    cls=OneLineErrorGroup,
+    commands=[demo, forecast, monitor],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(__version__, message="%(prog)s %(version)s")
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Forecast and monitor data streams with exact online support vector models.
+
+    Results go to standard output and messages to standard error. The exit status is 0 when
+    done, 2 for bad usage or input, and 1 otherwise.
+    """
+    context.with_resource(showing_log())

@@ -1,0 +1,54 @@
+import pytest
+
+
+def assert_refused(result, words):
+    assert result.exit_code == 2
+    assert result.stdout == ""
+    assert len(result.stderr.splitlines()) == 1
+    assert words in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("forecast absent.csv --target y", "'absent.csv' does not exist"),
+        ("monitor absent.csv", "'absent.csv' does not exist"),
+        ("monitor .", "is a directory"),
+        ("forecast plant.csv", "--target"),
+        ("forecast plant.csv --target z", "No column 'z'; the columns are when, a, b, y"),
+        ("forecast plant.csv --target 5", "No column '5'"),
+        ("forecast plant.csv --target when", "'when' holds no numbers"),
+        ("forecast plant.csv --target y --ignore a,b", "--lags"),
+        ("forecast plant.csv --target y --ignore when --lags 400", "fewer lags"),
+        ("monitor plant.csv --ignore z", "No column 'z'"),
+        ("monitor plant.csv --features when", "'when' holds no numbers"),
+        ("monitor plant.csv --ignore a,b --ignore y", "No column with numbers"),
+        ("monitor plant.csv --window 1", "x>=2"),
+        ("monitor plant.csv --features a --out absent/out.csv", "Cannot write absent/out.csv"),
+        ("predict plant.csv", "No such command"),
+    ],
+)
+def test_bad_usage_is_one_line_and_status_2(command, words, run, plant_csv, monkeypatch):
+    monkeypatch.chdir(plant_csv.parent)
+    assert_refused(run(*command.split()), words)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"", "no data"),
+        (b"a,b\n", "no data"),
+        (b"a,b\n1,2\n3\n", "Line 3"),
+        (b"a,\xb0C\n1,2\n", "not UTF-8"),
+    ],
+)
+def test_a_bad_file_is_one_line_and_status_2(content, words, run, tmp_path):
+    path = tmp_path / "bad.csv"
+    path.write_bytes(content)
+    assert_refused(run("monitor", path), words)
+
+
+def test_the_input_is_never_overwritten(run, plant_csv):
+    before = plant_csv.read_bytes()
+    assert_refused(run("monitor", plant_csv, "--features", "a", "--out", plant_csv), "input file")
+    assert plant_csv.read_bytes() == before
