@@ -1,0 +1,30 @@
+"""Fixtures for the whole suite."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from threadpoolctl import threadpool_limits
+
+# The benchmarks are tested here but are no part of the installed package.
+sys.path.append(str(Path(__file__).parents[1]))
+pytest.register_assert_rewrite("tests.models.svr_checks")
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """The folder of public data sets, whose licences keep them out of the project."""
+    folder = os.environ.get("STREAMSVM_DATA")
+    if not folder:
+        pytest.skip("set STREAMSVM_DATA to the folder of public data sets")
+    if not Path(folder).is_dir():
+        pytest.skip(f"STREAMSVM_DATA names {folder}, which is not a folder")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_thread():
+    """Keep BLAS to one thread: on small matrices its threads only wait for each other."""
+    with threadpool_limits(1):
+        yield
