@@ -1,0 +1,61 @@
+"""The benchmarks run and compare like with like. Nothing here asserts a timing."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from benchmarks import data
+from benchmarks.__main__ import main
+from benchmarks.suites import orls
+from benchmarks.table import OURS, speed_table
+from streamsvm import ORLSSVDD
+from tests.models.samples import cloud, wave
+
+
+def write_set(path, rows):
+    np.savetxt(path, np.column_stack(wave(rows)), delimiter=",", header="a,b,c,y", comments="")
+
+
+def test_a_quick_run_prints_a_table_for_each_model(capsys):
+    main(["--quick", "--only", "svr", "orls", "--sets", "plant"])
+    output = capsys.readouterr().out
+    assert "scikit-learn refit" in output
+    assert "NumPy steps" in output
+    assert output.count("| plant") == output.count("| geometric mean") == 2
+
+
+def test_a_folder_is_read_and_files_shorter_than_the_window_are_named(tmp_path, capsys):
+    write_set(tmp_path / "long.csv", 230)
+    write_set(tmp_path / "short.csv", 50)
+    main(["--quick", "--only", "svr", "--data", str(tmp_path)])
+    output = capsys.readouterr().out
+    assert "| long" in output
+    assert "Too few rows: short" in output
+    assert "ORLSSVDD" not in output
+
+
+def test_an_unknown_data_set_is_a_usage_error_that_lists_the_known_ones(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["--sets", "nothing"])
+    assert "friedman" in capsys.readouterr().err
+
+
+def test_generated_data_is_standardised():
+    for _, X, y in data.load():
+        assert len(X) == len(y) == data.GENERATED_ROWS
+        assert_allclose(np.column_stack([X, y]).std(axis=0), 1)
+
+
+def test_the_last_row_of_a_table_holds_the_geometric_means():
+    results = {"a": {OURS: 1e-6, "peer": 2e-6}, "b": {OURS: 4e-6, "peer": 32e-6}}
+    expected = ["geometric mean", "2.0 us", "8.0 us", "4.0x"]
+    assert speed_table("title", results).rows[-1] == expected
+
+
+def test_the_numpy_peer_computes_what_the_detector_does():
+    X = cloud(80)
+    model = ORLSSVDD(gamma=0.5, C=orls.C, nu=orls.NU, window=30).fit(X[:30])
+    peer = orls.NumpyORLS(model.X_, model.H_, model.weights_, gamma=0.5)
+    # Rounding of 1e-16, times a small condition number, over 50 updates.
+    assert_allclose([peer.step(x) for x in X[30:]], model.stream(X[30:]), rtol=0, atol=1e-10)
+    assert_allclose(peer.P, model.H_inv_, rtol=0, atol=1e-10)
