@@ -205,7 +205,9 @@ class ORLSSVDD(OutlierMixin, KernelModel[SVDDSolver]):  # type: ignore[misc]
         """The kernel matrix plus diag(1/(2C·weight))."""
         solver = self._started()
         X, weight, _ = solver.rows()
-        return kernels.matrix(solver.state.kernel, X) + np.diag(0.5 / (solver.now.C * weight))
+        H = kernels.matrix(solver.state.kernel, X)
+        H[np.diag_indices_from(H)] += 0.5 / (solver.now.C * weight)
+        return H
 
     @property
     def H_inv_(self) -> Floats:

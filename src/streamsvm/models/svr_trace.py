@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.svr import optimality, state
 from streamsvm.core.svr.solver import SVRSolver
+from streamsvm.core.svr.updates import AT_BOUND
 
 _JOINS = {state.REACHED_MARGIN: "margin", state.JOINED_SUPPORT: "margin", state.ANCHORED: "bias"}
+_LIMITS = {"support": "margin", "error": "bound", "remaining": "zero"}
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,12 @@ class Recorder:
 
     def __init__(self, solver: SVRSolver) -> None:
         self._solver, self._moves = solver, list[Move]()
-        problem = solver.problem()
-        named = optimality.sets(problem.theta, problem.C).tolist()
-        self._sets: dict[int, str] = dict(zip(problem.ids.tolist(), named, strict=True))
+        self._sets = _named(solver)
+        # A tie can leave a row in the factor with θ at a bound. Take it out, so that its next
+        # move starts from the set that `sets_` shows.
+        for i in solver.state.support.rows[: solver.now.m].tolist():
+            if self._sets[int(solver.ids[i])] != "support":
+                solver.rebound(i, solver.state.rows.C[i])
 
     def record(self) -> None:
         """Note the move that the solver has just made."""
@@ -84,9 +89,11 @@ class Recorder:
         stored = set(self._solver.ids.tolist())
         for key in sorted(stored ^ set(self._sets)):
             self._pass(key, "remaining" if key in stored else "forgotten")
+        for key, joined in _named(self._solver).items():  # rows that arrived together with another
+            self._note(key, joined, 0.0, _LIMITS[joined], key)
         if solver is not self._solver:
             kernel_changed = solver.state.kernel != self._solver.state.kernel
-            self._solver, self._sets = solver, Recorder(solver)._sets
+            self._solver, self._sets = solver, _named(solver)
             if kernel_changed:
                 self._note(None, None, 0.0, "gamma", None)
         if self._moves:
@@ -104,6 +111,8 @@ class Recorder:
         left = None
         if key is not None and joined is not None:
             left, self._sets[key] = self._sets.get(key, "new"), joined
+            if left == joined and step <= AT_BOUND * self._solver.state.rows.C.max():
+                return
         self._moves.append(Move(key, left, joined, float(step), limit, driven, **self._solution()))  # type: ignore[arg-type]
 
     def _solution(self) -> dict[str, object]:
@@ -118,3 +127,9 @@ class Recorder:
             "sets": sets[present],
             "b": solver.intercept,
         }
+
+
+def _named(solver: SVRSolver) -> dict[int, str]:
+    problem = solver.problem()
+    named = optimality.sets(problem.theta, problem.C)
+    return dict(zip(problem.ids.tolist(), named.tolist(), strict=True))

@@ -30,7 +30,8 @@ def centre(solver: SVDDSolver) -> tuple[Floats, float]:
 def distance2(solver: SVDDSolver, X: Floats) -> Floats:
     """Return the squared distance of each row of X to the centre."""
     s, (alpha, norm2) = solver.state, centre(solver)
-    return kernels.diagonals(s.kernel, X) - 2 * expansion.evaluate(s.kernel, s.X, alpha, X) + norm2
+    f = expansion.evaluate(s.kernel, s.X, alpha, X)
+    return np.maximum(kernels.diagonals(s.kernel, X) - 2 * f + norm2, 0.0)
 
 
 def scores(solver: SVDDSolver, X: Floats, jobs: int = 1) -> Floats:

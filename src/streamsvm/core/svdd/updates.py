@@ -73,7 +73,8 @@ def probe(s: State, x: Floats) -> float:
         kernels.column(s.kernel, s.X, x, delta)
         _solve(s)
         alpha = s.scratch[:n]
-        now.score = centre(s, alpha) + kernels.diagonal(s.kernel, x) - 2 * dot(alpha, delta)
+        norm2 = centre(s, alpha)
+        now.score = max(kernels.diagonal(s.kernel, x) - 2 * dot(alpha, delta) + norm2, 0.0)
     return now.score
 
 

@@ -83,13 +83,16 @@ def flush(s: State) -> None:
     for i in range(len(h)):
         h[i] += shift
     now.b_flushed = now.b
-    _keep_support_columns(s)
+    free_columns(s)
 
 
 @jit_inline
-def _keep_support_columns(s: State) -> None:
-    """Free every other column. Those kept are listed in the factor's order, which fixes the
-    order of the next flush's sums whichever slots they happen to have."""
+def free_columns(s: State) -> None:
+    """Keep only the columns of Support rows. Call with no change of θ pending.
+
+    They are listed in the factor's order, so that the sums of the next flush do not depend on
+    which slots they happen to have.
+    """
     now, rows, columns, support = s.now[0], s.rows, s.columns, s.support
     slots = columns.slots[: now.n_columns]
     for slot in slots:

@@ -11,18 +11,23 @@ from streamsvm.core import kernels
 from streamsvm.core.buffers import BUDGET, DONE, FULL, NOISY, PAUSED, STALE, STALLED, Floats
 from streamsvm.core.jit import jit_inline, jit_sums
 from streamsvm.core.svr import moves, watch
-from streamsvm.core.svr.margins import excess, flush, place
+from streamsvm.core.svr.margins import excess, flush, free_columns, place
 from streamsvm.core.svr.state import NO_EVENT, NONE, State
-from streamsvm.core.vectors import LOWEST, argmax, dot, rank, unrank
+from streamsvm.core.vectors import LOWEST, argmax, dot, rank, total, unrank
 
 # The tolerance on a margin is the sum of these three shares.
 OF_SPREAD = 1e-10  # of half the range of y
 OF_TARGETS = 4e-16  # of max|y|, the digits that the targets themselves lack
-OF_TERMS = 1e-16  # of a bound on Σⱼ|Kᵢⱼθⱼ|; doubled at each aligning, which rounding may defeat
+OF_TERMS = 1e-16  # of a bound on Σⱼ|Kᵢⱼθⱼ|
 
 MOST_DOUBLINGS = 7
+"""The last share doubles when rounding defeats an update: with each aligning, and as moves mount."""
+
 NOISE_LIMIT = 1e10
 """Where Σⱼ|Kᵢⱼθⱼ| is this many times the spread of y, rounding swamps the answer."""
+
+LEAST_SPREAD = 1e-6
+"""For that test, targets spread over at least this share of their level."""
 
 BALANCE = 1e-13
 """The Σθ that is left alone, as a share of the largest |θᵢ|."""
@@ -30,7 +35,7 @@ BALANCE = 1e-13
 RHO_RANGE = 1e3
 """ρ is chosen again when the mean k(x, x) is off from it by this factor."""
 
-MOVES_PER_ROW = 200
+PATIENCE = 50  # an update stalls after this many times the moves that a hard one needs
 SPARE_COLUMNS = 48  # flush when this many columns of former Support rows have piled up
 _GO_ON = -1
 
@@ -39,7 +44,7 @@ _GO_ON = -1
 def settle(s: State) -> int:
     """Restore optimality, or stop early with the reason."""
     now = s.now[0]
-    while now.moves < MOVES_PER_ROW * (now.n + 10):
+    while now.moves < PATIENCE * _usual_moves(s):
         if now.n_columns + 2 > len(s.columns.K):
             return FULL
         if now.driven == NONE:
@@ -55,11 +60,16 @@ def settle(s: State) -> int:
 
 
 @jit_inline
+def _usual_moves(s: State) -> int:
+    return 4 * s.now[0].n + 40
+
+
+@jit_inline
 def _choose(s: State) -> int:
     """Begin the next drive: from the watch list if it has an invalid row, else from all rows."""
     now = s.now[0]
     c = NONE
-    if now.moves > 0 and now.n_columns < now.m + SPARE_COLUMNS:
+    if 0 < now.moves < _usual_moves(s) and now.n_columns < now.m + SPARE_COLUMNS:
         c = watch.worst_watched(s)
     if c == NONE:
         flush(s)
@@ -71,7 +81,7 @@ def _choose(s: State) -> int:
         align = off > now.tolerance or (unbalanced and now.m > 0 and now.aligns < MOST_DOUBLINGS)
         if now.overdrawn == NONE and not align and outside <= now.tolerance:
             return NOISY if swamped else STALE if _drifted(s) else DONE
-        watch.renew(s, c)
+        watch.renew(s)
         if now.overdrawn != NONE:
             c = now.overdrawn
         elif align:
@@ -107,10 +117,13 @@ def _measure(s: State) -> tuple[bool, bool]:
     now.b = now.b_flushed = now.b + (now.centre - centre)
     now.centre = centre
     terms, typical, imbalance = _sizes(rows.theta[: now.n], rows.root)
+    # Constant targets have no spread to measure by, so the size of a single term stands in.
+    lost = terms if spread > 0 else terms + now.rho * rows.C[argmax(rows.C[: now.n])]
+    doublings = min(now.aligns + now.moves // _usual_moves(s), MOST_DOUBLINGS)
     now.tolerance = (
         OF_SPREAD * spread
-        + OF_TARGETS * (abs(centre) + spread + now.epsilon)
-        + OF_TERMS * terms * (1 << min(now.aligns, MOST_DOUBLINGS))
+        + OF_TARGETS * (abs(centre) + abs(now.b) + now.epsilon)
+        + OF_TERMS * lost * (1 << doublings)
         + 1e-300
     )
     if now.band == 0:
@@ -120,8 +133,9 @@ def _measure(s: State) -> tuple[bool, bool]:
         for i in s.support.rows[: now.m]:
             place(rows, i, now.epsilon)
         now.m, now.rho = 0, typical
-    constant = spread <= OF_TARGETS * abs(centre)
-    return terms > NOISE_LIMIT * (spread + now.epsilon) and not constant, imbalance > BALANCE
+        free_columns(s)
+    scale = spread + now.epsilon + LEAST_SPREAD * abs(centre)
+    return spread > 0 and terms > NOISE_LIMIT * scale, imbalance > BALANCE
 
 
 @jit_sums
@@ -138,13 +152,12 @@ def extent(y: Floats, C: Floats) -> tuple[float, float]:
 @jit_sums
 def _sizes(theta: Floats, root: Floats) -> tuple[float, float, float]:
     """Return a bound on Σⱼ|Kᵢⱼθⱼ| from |Kᵢⱼ| ≤ √Kᵢᵢ√Kⱼⱼ, the mean Kᵢᵢ, and |Σθ| / max|θ|."""
-    weighted, trace, balance, top_root, top_theta = 0.0, 0.0, 0.0, 0, 0
+    weighted, trace, top_root, top_theta = 0.0, 0.0, 0, 0
     for i in range(len(theta)):
         weighted += root[i] * abs(theta[i])
         trace += root[i] * root[i]
-        balance += theta[i]
         top_root, top_theta = max(top_root, rank(root[i])), max(top_theta, rank(abs(theta[i])))
-    imbalance = abs(balance) / unrank(top_theta) if top_theta else 0.0
+    imbalance = abs(total(theta)) / unrank(top_theta) if top_theta else 0.0
     return weighted * unrank(top_root), trace / len(theta), imbalance
 
 

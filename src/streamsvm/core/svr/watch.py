@@ -15,8 +15,8 @@ _KEEP = 1.5  # a watched row stays until it is this many bands away, since a cha
 
 
 @jit_inline
-def renew(s: State, worst: int) -> None:
-    """Watch the rows within the band, and `worst`. Call after a flush, with each row's excess in
+def renew(s: State) -> None:
+    """Watch the rows within the band. Call after a flush, with each row's excess in
     `rows.scratch` and −∞ there for Support rows."""
     now, rows, watch = s.now[0], s.rows, s.watch
     wanted = WATCH_BASE + now.m // 2
@@ -28,9 +28,6 @@ def renew(s: State, worst: int) -> None:
             watch.h[w], watch.h_lo[w], watch.h_hi[w] = rows.h[i], rows.h_lo[i], rows.h_hi[i]
         else:
             drop(s, i)
-    if rows.watched[worst] == NONE and not _has_room(s):
-        drop(s, watch.rows[0])
-    enlist(s, worst, rows.h[worst])
     near, watched = 0, rows.watched
     for i in range(len(outside)):
         near += outside[i] > -band
