@@ -4,16 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from streamsvm.models.saving import load
     from streamsvm.models.svdd import ORLSSVDD
     from streamsvm.models.svr import OnlineSVR
 
 __version__ = "0.1.0"
-__all__ = ["ORLSSVDD", "OnlineSVR"]
+__all__ = ["ORLSSVDD", "OnlineSVR", "load"]
+
+MODELS = ("OnlineSVR", "ORLSSVDD")
 
 # Imported on first use: scikit-learn and Numba take over a second, which `--help` must not pay.
 _MODULE_OF = {
     "ORLSSVDD": "streamsvm.models.svdd",
     "OnlineSVR": "streamsvm.models.svr",
+    "load": "streamsvm.models.saving",
 }
 
 

@@ -4,15 +4,13 @@ import numpy as np
 
 from streamsvm.core import kernels
 from streamsvm.core.buffers import Floats, padded, zeros
-from streamsvm.core.slices import run_slices
+from streamsvm.core.slices import share_slices
 
 _TILE = 1 << 16  # numbers of X that stay in the cache while the queries pass over them
 _KERNEL_COST = 8  # an exponential, in multiply-adds
 
 
-def evaluate(
-    kernel: kernels.Kernel, X: Floats, theta: Floats, queries: Floats, jobs: int = 1
-) -> Floats:
+def evaluate(kernel: kernels.Kernel, X: Floats, theta: Floats, queries: Floats) -> Floats:
     """Return the expansion at each query. X is (features, rows); queries is (count, features)."""
     used = np.flatnonzero(theta)
     width = max(_TILE // len(X), 256)
@@ -30,5 +28,5 @@ def evaluate(
             kernels.expand(kernel, tile, factors, queries[part], zeros(len(factors)), terms)
             result[part] += terms
 
-    run_slices(work, len(queries), len(used) * (len(X) + _KERNEL_COST), jobs)
+    share_slices(work, len(queries), len(used) * (len(X) + _KERNEL_COST))
     return result

@@ -1,20 +1,61 @@
-"""Long batch work, cut into slices so that Ctrl-C is seen and cores can share it."""
+"""Long batch work, cut into slices so that Ctrl-C is seen and cores can share it.
 
-from collections.abc import Callable
+The slices never depend on the number of threads, so neither does a result.
+"""
+
+import functools
+import threading
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+
+from threadpoolctl import ThreadpoolController
 
 from streamsvm.core.buffers import BUDGET
 
-_SHARES = 8  # slices per budget when threads share the work, so that they finish together
+_SHARED_SLICE = BUDGET / 8
 
 
-def run_slices(work: Callable[[slice], None], count: int, cost: float, jobs: int = 1) -> None:
-    """Call `work` on slices that cover `count` items of `cost` multiply-adds each."""
-    size = max(1, int(BUDGET / max(cost, 1) / (_SHARES if jobs > 1 else 1)))
-    parts = [slice(start, min(start + size, count)) for start in range(0, count, size)]
-    if jobs == 1 or len(parts) < 2:
-        for part in parts:
-            work(part)
+def run_slices(work: Callable[[slice], None], count: int, cost: float) -> None:
+    """Call `work`, in order, on slices that cover `count` items of `cost` multiply-adds each."""
+    for part in _slices(count, BUDGET / max(cost, 1)):
+        work(part)
+
+
+def share_slices(work: Callable[[slice], None], count: int, cost: float) -> None:
+    """Like `run_slices`, for work that can be done in any order, on all cores."""
+    share([map(work, [part]) for part in _slices(count, _SHARED_SLICE / max(cost, 1))])
+
+
+def share(tasks: Sequence[Iterable[object]]) -> None:
+    """Run lazy tasks to their ends on all cores. Ctrl-C stops each at its next item."""
+    stop = threading.Event()
+
+    def run(task: Iterable[object]) -> None:
+        for _ in task:
+            if stop.is_set():
+                break
+
+    if len(tasks) < 2 or (count := threads()) == 1:
+        for task in tasks:
+            run(task)
         return
-    with ThreadPoolExecutor(jobs) as pool:
-        list(pool.map(work, parts))  # an exception, or Ctrl-C, cancels the slices that wait
+    with ThreadPoolExecutor(count) as pool:
+        try:
+            list(pool.map(run, tasks))
+        finally:
+            stop.set()
+
+
+def threads() -> int:
+    """Return how many threads NumPy may use, which OMP_NUM_THREADS and threadpoolctl limit."""
+    return min((pool["num_threads"] for pool in _pools().info()), default=1)
+
+
+@functools.cache
+def _pools() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _slices(count: int, size: float) -> list[slice]:
+    step = max(1, int(size))
+    return [slice(start, min(start + step, count)) for start in range(0, count, step)]

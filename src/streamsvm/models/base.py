@@ -2,7 +2,7 @@
 
 import contextlib
 import operator
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import Any, Generic, Self, TypeVar
 
@@ -18,6 +18,7 @@ from streamsvm.core.svr.solver import SVRSolver
 from streamsvm.core.vectors import within
 from streamsvm.models import checks, rows
 from streamsvm.models.rows import Row
+from streamsvm.models.saving import Saveable
 
 LAST_ESTIMATE = 1024
 """A model that starts empty re-estimates a named gamma at 2, 4, … this many rows learned."""
@@ -25,7 +26,7 @@ LAST_ESTIMATE = 1024
 Solver = TypeVar("Solver", SVRSolver, SVDDSolver)
 
 
-class KernelModel(BaseEstimator, ABC, Generic[Solver]):  # type: ignore[misc]
+class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[misc]
     """A scikit-learn estimator around a solver."""
 
     kernel: str
@@ -33,12 +34,14 @@ class KernelModel(BaseEstimator, ABC, Generic[Solver]):  # type: ignore[misc]
     degree: int
     coef0: float
     window: int | None
+    n_features_in_: int
 
     _parameters: "operator.attrgetter[Any]"  # those that shape the solution
     _applied: tuple[Any, ...] = ()  # their values in the present solution
     _estimate_at = 0  # the count of rows learned at which gamma is next estimated, or 0
     _names: rows.Names = None
     _solver: Solver
+    _solver_type: type[Solver]
 
     def forget(self, ids: int | Iterable[int]) -> Self:
         """Forget one row or many, by id.
@@ -66,6 +69,33 @@ class KernelModel(BaseEstimator, ABC, Generic[Solver]):  # type: ignore[misc]
                 self._apply_parameters(estimate="gamma" in parameters)
         return self
 
+    def summary(self) -> dict[str, Any]:
+        """Return the parameters, the sizes and a check of the solution, as `inspect` shows them."""
+        facts = {"model": self._kind, "parameters": self.get_params()}
+        if hasattr(self, "_solver"):
+            facts["features"] = self._names or self.n_features_in_
+            facts["rows"] = {"stored": len(self._solver), "learned": self._solver.next_id}
+            facts["gamma in force"] = self.gamma_
+        return facts | (self._findings() if self.__sklearn_is_fitted__() else {})
+
+    def export(self) -> dict[str, Any]:
+        """Return the whole state as a tree of dicts, lists, numbers, text and arrays."""
+        saved = {"parameters": self.get_params()}
+        if hasattr(self, "_solver"):
+            saved["applied"], saved["estimate_at"] = list(self._applied), self._estimate_at
+            saved["names"], saved["solver"] = self._names, self._solver.export()
+        return saved
+
+    @classmethod
+    def restore(cls, saved: dict[str, Any]) -> Self:
+        """Invert `export`."""
+        model = cls(**saved["parameters"])
+        if "solver" in saved:
+            model._solver = cls._solver_type.restore(saved["solver"])
+            model._applied, model._estimate_at = tuple(saved["applied"]), saved["estimate_at"]
+            model._set_features(saved["names"], saved["solver"]["X"].shape[1])
+        return model
+
     @property
     def ids_(self) -> Ints:
         """The ids of the stored rows, oldest first. Other attributes keep this order."""
@@ -82,6 +112,10 @@ class KernelModel(BaseEstimator, ABC, Generic[Solver]):  # type: ignore[misc]
     @abstractmethod
     def _check_parameters(self) -> kernels.Kernel:
         """Validate every parameter, and return the kernel."""
+
+    @abstractmethod
+    def _findings(self) -> dict[str, Any]:
+        """Return the model's own part of `summary`."""
 
     @abstractmethod
     def _empty_solver(self, kernel: kernels.Kernel) -> Solver:
@@ -178,15 +212,18 @@ class KernelModel(BaseEstimator, ABC, Generic[Solver]):  # type: ignore[misc]
         if hasattr(self, "_solver"):
             row = rows.as_array(x, self._names, self.n_features_in_)
         else:
-            self._names = rows.names_of(x)
-            row = rows.as_array(x, self._names, None)
-            self.n_features_in_: int = len(row)
-            if self._names and all(isinstance(name, str) for name in self._names):
-                self.feature_names_in_ = np.array(self._names, object)
+            names = rows.names_of(x)
+            row = rows.as_array(x, names, None)
+            self._set_features(names, len(row))
         if not within(row, checks.LARGEST):
             position = int(np.argmin(np.abs(row) <= checks.LARGEST))
             raise checks.unusable(rows.label(self._names, position), row[position])
         return row
+
+    def _set_features(self, names: rows.Names, count: int) -> None:
+        self._names, self.n_features_in_ = names, count
+        if names and all(isinstance(name, str) for name in names):
+            self.feature_names_in_ = np.array(names, object)
 
     def _steady(self) -> bool:
         """Say whether the next row can go straight to the solver."""

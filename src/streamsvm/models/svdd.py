@@ -87,6 +87,7 @@ class ORLSSVDD(OutlierMixin, KernelModel[SVDDSolver]):  # type: ignore[misc]
     [1, -1]
     """
 
+    _kind, _solver_type = "ORLSSVDD", SVDDSolver
     _parameters = parameters("C", "nu", "tol")
 
     def __init__(
@@ -233,6 +234,18 @@ class ORLSSVDD(OutlierMixin, KernelModel[SVDDSolver]):  # type: ignore[misc]
     def nu_(self) -> float:
         """The ν with which the newest row was weighed."""
         return float(self._started().now.nu_used)
+
+    def _findings(self) -> dict[str, Any]:
+        weight = self.weights_
+        return {
+            "weights": {
+                "median": float(np.median(weight)),
+                "under half": int((weight < 0.5).sum()),
+            },
+            "nu in force": self.nu_,
+            "threshold": -self.offset_,
+            "optimality violation": summary.violation(self._solver),
+        }
 
     def _rate(self) -> float:
         return checks.number("false_alarm_rate", self.false_alarm_rate, 0, 1, strict=True)

@@ -53,8 +53,8 @@ class OnlineSVR(RegressorMixin, KernelModel[SVRSolver]):  # type: ignore[misc]
     10.0
     """
 
-    _parameters = parameters("C", "epsilon")
-    _C = 1.0  # the C of the present solution
+    _kind, _solver_type = "OnlineSVR", SVRSolver
+    _parameters = parameters("epsilon", "C")
 
     def __init__(
         self,
@@ -116,7 +116,7 @@ class OnlineSVR(RegressorMixin, KernelModel[SVRSolver]):  # type: ignore[misc]
         else:
             with self._all_or_nothing(in_place=True):
                 self._check_parameters()
-                self._learn(self._row(x)[None], np.array([y]), np.array([self.C * weight]))
+                self._learn(self._row(x)[None], np.array([y]), np.array([float(self.C) * weight]))
         return self._solver.next_id - 1
 
     def predict_one(self, x: Row) -> float:
@@ -227,6 +227,19 @@ class OnlineSVR(RegressorMixin, KernelModel[SVRSolver]):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_solver") and not self._solver.now.empty
 
+    @property
+    def _C(self) -> float:
+        """The C of the present solution, which `set_params` alone does not change."""
+        return float(self._applied[-1])
+
+    def _findings(self) -> dict[str, Any]:
+        sets = self.sets_.tolist()
+        return {
+            "sets": {name: sets.count(name) for name in ("support", "error", "remaining")},
+            "intercept": self._solver.intercept,
+            "optimality violation": self.kkt_violation(),
+        }
+
     def _check_parameters(self) -> kernels.Kernel:
         checks.number("C", self.C, strict=True)
         checks.number("epsilon", self.epsilon)
@@ -246,21 +259,18 @@ class OnlineSVR(RegressorMixin, KernelModel[SVRSolver]):  # type: ignore[misc]
         return float(self.C) * weights
 
     def _empty_solver(self, kernel: kernels.Kernel) -> SVRSolver:
-        self._C = float(self.C)
         return SVRSolver.empty(kernel, self.epsilon, self.n_features_in_, self.window)
 
     def _resolved(self, gamma: float | str) -> SVRSolver:
         self._check_parameters()
         problem = Problem._make(part[self._newest()] for part in self._solver.problem())
-        ratio = self.C / self._C
+        ratio = float(self.C) / self._C
         problem = rebalanced(problem._replace(C=problem.C * ratio, theta=problem.theta * ratio))
         return self._solve(gamma, problem, self._solver.next_id)
 
     def _solve(self, gamma: float | str, problem: Problem, next_id: int) -> SVRSolver:
         kernel = self._kernel_for(gamma, problem.X, problem.C)
-        solver = SVRSolver.solve(kernel, self.epsilon, problem, self.window, next_id)
-        self._C = float(self.C)
-        return solver
+        return SVRSolver.solve(kernel, self.epsilon, problem, self.window, next_id)
 
     def _traced(self, change: Callable[[], object]) -> list[Move]:
         recorder = Recorder(self._solver)

@@ -12,7 +12,7 @@ from streamsvm.core.svdd import inverse, updates, weights
 from streamsvm.core.svdd.state import BLOCK, State, allocate, enlarged
 
 NO_LEDGER = np.empty((0, len(weights.LEDGER)))
-_NUMBERS = ("n", "next_id", "window", "C", "nu", "nu_used", "tol", "suspicion", "audited")
+_NUMBERS = ("next_id", "window", "C", "nu", "nu_used", "tol", "suspicion", "audited")
 _VECTORS = ("ids", "k", "weight", "v", "w", "diagonal")
 
 
@@ -85,6 +85,7 @@ class SVDDSolver:
         s = allocate(Kernel(*saved["kernel"]), features, max(n, BLOCK))
         for name in _NUMBERS:
             s.now[name] = saved[name]
+        s.now["n"] = n
         for name in _VECTORS:
             copy_into(getattr(s, name), saved[name])
         s.X[:, :n] = saved["X"].T

@@ -34,7 +34,15 @@ def distance2(solver: SVDDSolver, X: Floats) -> Floats:
     return np.maximum(kernels.diagonals(s.kernel, X) - 2 * f + norm2, 0.0)
 
 
-def scores(solver: SVDDSolver, X: Floats, jobs: int = 1) -> Floats:
+def violation(solver: SVDDSolver) -> float:
+    """Return how far, recomputed from the kernel, 2Hα − k is from a constant, or Σα from 1."""
+    s, n, (alpha, _) = solver.state, len(solver), centre(solver)
+    f = expansion.evaluate(s.kernel, s.X, alpha, np.ascontiguousarray(s.X[:, :n].T))
+    eta = 2 * f + alpha / (solver.now.C * s.weight[:n]) - s.k[:n]
+    return float(max(np.ptp(eta), abs(alpha.sum() - 1)))
+
+
+def scores(solver: SVDDSolver, X: Floats) -> Floats:
     """Return the anomaly score of each row of X, as the solver's `score_one` would."""
     s, n = solver.state, len(solver)
     if s.kernel.kind > kernels.LAPLACIAN:
@@ -46,7 +54,7 @@ def scores(solver: SVDDSolver, X: Floats, jobs: int = 1) -> Floats:
         _relative_columns(s, X[part], delta, far)
         result[part] = far - np.log(np.einsum("ij,ij->i", delta @ P, delta))
 
-    run_slices(work, len(X), n * (n / 8 + len(s.X) + 200), jobs)
+    run_slices(work, len(X), n * (n / 8 + len(s.X) + 200))
     return result
 
 

@@ -1,14 +1,17 @@
 """Reading an SVR solution: its sets, its distance from optimal, and its held-out predictions."""
 
-import copy
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamsvm.core import expansion
 from streamsvm.core.buffers import Floats
+from streamsvm.core.slices import share
 from streamsvm.core.svr.solver import SVRSolver
 from streamsvm.core.svr.updates import AT_BOUND
+
+_ROWS_PER_COPY, _MOST_COPIES = 128, 16
 
 
 def sets(theta: Floats, C: Floats) -> NDArray[np.str_]:
@@ -37,11 +40,17 @@ def violation(solver: SVRSolver) -> float:
 
 def leave_one_out(solver: SVRSolver) -> Floats:
     """Return each row's prediction from all the others, by position."""
-    solver = copy.copy(solver)
-    result = np.empty(len(solver))
-    for i in range(len(solver)):
-        C = solver.state.rows.C[i]
-        solver.rebound(i, 0.0)
-        result[i] = solver.predict_one(solver.state.rows.X[:, i].copy())
-        solver.rebound(i, C)
+    n, saved = len(solver), solver.export()
+    result = np.empty(n)
+
+    def hold_out(positions: range) -> Iterator[None]:
+        copy = SVRSolver.restore(saved)
+        for i in positions:
+            copy.rebound(i, 0.0)
+            result[i] = copy.predict_one(saved["X"][i])
+            copy.rebound(i, saved["C"][i])
+            yield
+
+    parts = min(_MOST_COPIES, 1 + n // _ROWS_PER_COPY)
+    share([hold_out(range(first, n, parts)) for first in range(parts)])
     return result

@@ -21,7 +21,7 @@ OF_TARGETS = 4e-16  # of max|y|, the digits that the targets themselves lack
 OF_TERMS = 1e-16  # of a bound on Σⱼ|Kᵢⱼθⱼ|
 
 MOST_DOUBLINGS = 7
-"""The last share doubles when rounding defeats an update: with each aligning, and as moves mount."""
+"""The last share doubles while rounding defeats an update: at each aligning, as moves mount."""
 
 NOISE_LIMIT = 1e10
 """Where Σⱼ|Kᵢⱼθⱼ| is this many times the spread of y, rounding swamps the answer."""

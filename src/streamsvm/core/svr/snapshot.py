@@ -38,8 +38,10 @@ def export(s: State) -> dict[str, Any]:
 
 def restore(saved: dict[str, Any]) -> State:
     """Invert `export`."""
-    problem = start.Problem(*(saved[name] for name in start.Problem._fields))
+    problem = start.Problem._make(saved[name] for name in start.Problem._fields)
     members, watched = saved["support"].copy(), saved["watched"]
+    if not np.isin([*members, *watched], np.arange(len(problem.y))).all():
+        raise IndexError("a Support or watched row is not among the rows")
     s = start.loaded(Kernel(*saved["kernel"]), saved["epsilon"], problem)
     s = enlarged(s, slots=len(members) + start.SPARE_SLOTS, width=len(watched))
     for name in _NUMBERS:

@@ -87,10 +87,10 @@ class SVRSolver:
         s = self.state
         return updates.predict_one(s.kernel, s.now, s.rows.X, s.rows.theta, x, np.empty(len(self)))
 
-    def predict(self, X: Floats, jobs: int = 1) -> Floats:
+    def predict(self, X: Floats) -> Floats:
         """Return f at each row of X."""
         s = self.state
-        f = expansion.evaluate(s.kernel, s.rows.X, s.rows.theta[: len(self)], X, jobs)
+        f = expansion.evaluate(s.kernel, s.rows.X, s.rows.theta[: len(self)], X)
         return f + (self.now.b + self.now.b_offset) + self.now.centre
 
     def learn_one(self, x: Floats, y: float, C: float) -> float:

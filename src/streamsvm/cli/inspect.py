@@ -1,0 +1,23 @@
+"""``streamsvm inspect``."""
+
+import click
+
+
+@click.command()
+@click.argument("model", type=click.Path(exists=True, dir_okay=False))
+def inspect(model: str) -> None:
+    """Show a saved model's parameters, sizes and optimality check."""
+    from streamsvm import load
+
+    facts = load(model).summary()
+    width = max(map(len, facts))
+    for name, value in facts.items():
+        click.echo(f"{name:<{width}}  {_shown(value)}")
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name}={_shown(item)}" for name, item in value.items())
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return value if isinstance(value, str) else repr(value)

@@ -1,0 +1,39 @@
+"""Replace a file all at once, so that a crash or a full disk leaves the earlier one."""
+
+import contextlib
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, TypeAlias
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+UNFINISHED = ".unfinished"
+"""The ending of a file that is still being written, or whose writer was killed."""
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+    """Yield a new file that takes the place of `path`, flushed to disk, if the block succeeds."""
+    target = Path(path).resolve()
+    draft = target.with_name(f".{secrets.token_hex(8)}{UNFINISHED}")
+    try:
+        with draft.open("x+b") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+    finally:
+        draft.unlink(missing_ok=True)
+    if os.name == "posix":  # the new name is durable only once its folder is
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
