@@ -9,6 +9,7 @@ import math
 
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.jit import jit, jit_inline, jit_sums
+from streamsvm.core.vectors import copy, fill, whole
 
 
 @jit
@@ -18,11 +19,10 @@ def forward(R: Floats, w: Floats) -> None:
     blocked = m // 4 * 4
     for j in range(0, blocked, 4):
         a, b, c, d = R[j], R[j + 1], R[j + 2], R[j + 3]
-        # The reciprocals do not wait for w, so they stay off the chain of dependent steps.
-        wa = w[j] * (1 / a[j])
-        wb = (w[j + 1] - wa * a[j + 1]) * (1 / b[j + 1])
-        wc = (w[j + 2] - wa * a[j + 2] - wb * b[j + 2]) * (1 / c[j + 2])
-        wd = (w[j + 3] - wa * a[j + 3] - wb * b[j + 3] - wc * c[j + 3]) * (1 / d[j + 3])
+        wa = _over(w[j], a[j])
+        wb = _over(w[j + 1] - wa * a[j + 1], b[j + 1])
+        wc = _over(w[j + 2] - wa * a[j + 2] - wb * b[j + 2], c[j + 2])
+        wd = _over(w[j + 3] - wa * a[j + 3] - wb * b[j + 3] - wc * c[j + 3], d[j + 3])
         w[j], w[j + 1], w[j + 2], w[j + 3] = wa, wb, wc, wd
         rest, a, b, c, d = w[j + 4 :], a[j + 4 :], b[j + 4 :], c[j + 4 :], d[j + 4 :]
         for i in range(len(rest)):
@@ -37,20 +37,26 @@ def forward(R: Floats, w: Floats) -> None:
 def backward(R: Floats, w: Floats) -> None:
     """Replace w by R⁻¹w, with m = len(w). Cost: m²/2."""
     m = len(w)
+    wa = wb = wc = wd = 0.0
     for j in range(m - 4, -1, -4):
-        rest = w[j + 4 :]
-        a, b, c, d = R[j, j + 4 :], R[j + 1, j + 4 :], R[j + 2, j + 4 :], R[j + 3, j + 4 :]
+        # The four entries just solved are taken from registers, so that the long sums over the
+        # others need not wait for them.
+        rest = w[j + 8 :]
+        a, b, c, d = R[j, j + 8 :], R[j + 1, j + 8 :], R[j + 2, j + 8 :], R[j + 3, j + 8 :]
         sa, sb, sc, sd = w[j], w[j + 1], w[j + 2], w[j + 3]
         for i in range(len(rest)):
             sa -= a[i] * rest[i]
             sb -= b[i] * rest[i]
             sc -= c[i] * rest[i]
             sd -= d[i] * rest[i]
-        a, b, c, d = R[j], R[j + 1], R[j + 2], R[j + 3]
-        wd = sd * (1 / d[j + 3])
-        wc = (sc - c[j + 3] * wd) * (1 / c[j + 2])
-        wb = (sb - b[j + 3] * wd - b[j + 2] * wc) * (1 / b[j + 1])
-        wa = (sa - a[j + 3] * wd - a[j + 2] * wc - a[j + 1] * wb) * (1 / a[j])
+        a, b, c, d = R[j, j:], R[j + 1, j:], R[j + 2, j:], R[j + 3, j:]
+        if j + 4 < m:
+            sa, sb = _less_four(sa, a, wa, wb, wc, wd), _less_four(sb, b, wa, wb, wc, wd)
+            sc, sd = _less_four(sc, c, wa, wb, wc, wd), _less_four(sd, d, wa, wb, wc, wd)
+        wd = _over(sd, d[3])
+        wc = _over(sc - c[3] * wd, c[2])
+        wb = _over(sb - b[3] * wd - b[2] * wc, b[1])
+        wa = _over(sa - a[3] * wd - a[2] * wc - a[1] * wb, a[0])
         w[j], w[j + 1], w[j + 2], w[j + 3] = wa, wb, wc, wd
     for j in range(m % 4 - 1, -1, -1):
         rest, a = w[j + 1 :], R[j, j + 1 :]
@@ -58,6 +64,17 @@ def backward(R: Floats, w: Floats) -> None:
         for i in range(len(rest)):
             sa -= a[i] * rest[i]
         w[j] = sa / R[j, j]
+
+
+@jit_inline
+def _over(value: float, pivot: float) -> float:
+    """Divide by way of the reciprocal, which need not wait for `value`."""
+    return value * (1 / pivot)
+
+
+@jit_inline
+def _less_four(s: float, row: Floats, a: float, b: float, c: float, d: float) -> float:
+    return s - row[7] * d - row[6] * c - row[5] * b - row[4] * a
 
 
 @jit
@@ -74,27 +91,32 @@ def delete(R: Floats, m: int, p: int, first: Floats, second: Floats, spare: Floa
     """Remove row and column p of M, and keep two vectors of the form R⁻ᵀz in step.
 
     Without column p, row p of R is left over. A Givens rotation folds it into each later row,
-    which moves up and to the left as it goes. `spare` is scratch. Cost: at most m²/2.
+    which moves up and to the left as it goes. What is left over is kept as `spare`/√t, so that no
+    row waits for the square root of the one before. `spare` is scratch, and like R it needs room
+    up to a multiple of 8: the loops run over whole vectors. Cost: at most m²/2.
     """
-    for i in range(p + 1, m):
-        spare[i] = R[p, i]
+    stop = whole(m - 1)
     for j in range(p):
         close_gap(R[j, p:m])
-    first_spare, second_spare = first[p], second[p]
-    for j in range(p + 1, m):
-        length = math.sqrt(R[j, j] * R[j, j] + spare[j] * spare[j])
-        cos, sin = R[j, j] / length, spare[j] / length
-        R[j - 1, j - 1] = length
-        source, target, rest = R[j, j + 1 : m], R[j - 1, j:], spare[j + 1 :]
-        for i in range(len(source)):
-            target[i], rest[i] = _rotate(cos, sin, source[i], rest[i])
-        first[j - 1], first_spare = _rotate(cos, sin, first[j], first_spare)
-        second[j - 1], second_spare = _rotate(cos, sin, second[j], second_spare)
+    fill(spare[:stop], 0.0)
+    copy(spare[p : m - 1], R[p, p + 1 :])
+    first_spare, second_spare, t = first[p], second[p], 1.0
+    for j in range(p, m - 1):
+        ratio = _over(spare[j], R[j + 1, j + 1])
+        grown = t + ratio * ratio
+        scale = 1 / math.sqrt(t * grown)
+        cos, sin, t = t * scale, ratio * scale, grown
+        start = j // 8 * 8
+        source, target, rest = R[j + 1, start + 1 :], R[j, start:stop], spare[start:]
+        for i in range(len(target)):
+            target[i], rest[i] = _rotate(cos, sin, ratio, source[i], rest[i])
+        first[j], first_spare = _rotate(cos, sin, ratio, first[j + 1], first_spare)
+        second[j], second_spare = _rotate(cos, sin, ratio, second[j + 1], second_spare)
 
 
 @jit_inline
-def _rotate(cos: float, sin: float, a: float, b: float) -> tuple[float, float]:
-    return cos * a + sin * b, cos * b - sin * a
+def _rotate(cos: float, sin: float, ratio: float, a: float, b: float) -> tuple[float, float]:
+    return cos * a + sin * b, b - ratio * a
 
 
 @jit_inline

@@ -24,7 +24,7 @@ _UNDERFLOW = -700.0
 _LOG2_E = 1 / math.log(2)
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # k·high is exact
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
-_TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(13))
 
 
 class Kernel(NamedTuple):
@@ -84,10 +84,12 @@ def decay(values: Floats, gamma: float, origin: float) -> None:
         rounded = t * _LOG2_E + _ROUNDER
         k = rounded - _ROUNDER
         r = t - k * _LN2_HIGH - k * _LN2_LOW
-        c = _TAYLOR
-        series = ((((c[0] * r + c[1]) * r + c[2]) * r + c[3]) * r + c[4]) * r + c[5]
-        series = ((((series * r + c[6]) * r + c[7]) * r + c[8]) * r + c[9]) * r + c[10]
-        series = (series * r + c[11]) * r + c[12]
+        c, r2 = _TAYLOR, r * r
+        r4 = r2 * r2  # Estrin's scheme: three short chains in place of one long one
+        low = c[1] + c[2] * r + (c[3] + c[4] * r) * r2
+        middle = c[5] + c[6] * r + (c[7] + c[8] * r) * r2
+        high = c[9] + c[10] * r + (c[11] + c[12] * r) * r2
+        series = 1 + r * (low + (middle + high * r4) * r4)
         two_to_k = np.int64((np.float64(rounded).view(np.int64) + 1023) << 52).view(np.float64)
         values[i] = series * two_to_k if exponent > _UNDERFLOW else 0.0
 

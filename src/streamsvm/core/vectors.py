@@ -10,6 +10,12 @@ LOWEST = -_MAGNITUDE
 
 
 @jit_inline
+def whole(length: int) -> int:
+    """Round a length up to whole vectors. A ragged end costs more than a few idle entries."""
+    return (length + 7) & -8
+
+
+@jit_inline
 def rank(value: float) -> int:
     """Return an integer that sorts as `value` does: integer maxima vectorise, others do not."""
     bits = np.float64(value).view(np.int64)

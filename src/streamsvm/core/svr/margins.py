@@ -9,7 +9,7 @@ import numpy as np
 from streamsvm.core import kernels
 from streamsvm.core.jit import jit_inline
 from streamsvm.core.svr.state import NONE, Rows, State
-from streamsvm.core.vectors import combine
+from streamsvm.core.vectors import combine, whole
 
 
 @jit_inline
@@ -46,7 +46,7 @@ def hold_column(s: State, i: int) -> int:
         slot = columns.slots[now.n_columns]
         now.n_columns += 1
         rows.slot[i], columns.owner[slot], columns.theta_flushed[slot] = slot, i, rows.theta[i]
-        k, k_watched, watched = columns.K[slot, : now.n], s.watch.K[slot], s.watch.rows
+        k, k_watched, watched = columns.K[slot, : whole(now.n)], s.watch.K[slot], s.watch.rows
         kernels.stored_column(s.kernel, rows.X, i, rows.x, k)
         for w in range(now.n_watched):
             k_watched[w] = k[np.uint64(watched[w])]
@@ -70,7 +70,7 @@ def flush(s: State) -> None:
     Cost: rows × columns.
     """
     now, rows, columns = s.now[0], s.rows, s.columns
-    slots, change, h = columns.slots[: now.n_columns], s.support.scratch, rows.h[: now.n]
+    slots, change, h = columns.slots[: now.n_columns], s.support.scratch, rows.h[: whole(now.n)]
     changed = False
     for q, slot in enumerate(slots):
         theta = rows.theta[columns.owner[slot]]
@@ -79,11 +79,12 @@ def flush(s: State) -> None:
     if changed:
         combine(h, columns.K, slots, change)
         now.work += now.n * now.n_columns
-    shift = now.b - now.b_flushed
-    for i in range(len(h)):
-        h[i] += shift
-    now.b_flushed = now.b
-    free_columns(s)
+    if changed or now.b != now.b_flushed:
+        shift, now.b_flushed = now.b - now.b_flushed, now.b
+        for i in range(len(h)):
+            h[i] += shift
+    if now.moves > 0 or now.n_columns > now.m:
+        free_columns(s)
 
 
 @jit_inline

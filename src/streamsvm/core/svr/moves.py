@@ -24,13 +24,16 @@ from streamsvm.core.jit import jit_inline
 from streamsvm.core.svr import state, support, watch
 from streamsvm.core.svr.margins import flush, hold_column, margin, piece, place
 from streamsvm.core.svr.state import ALIGNING, NONE, State
-from streamsvm.core.vectors import add, argmax, combine, dot, fill, total
+from streamsvm.core.vectors import add, argmax, combine, dot, fill, total, whole
 
 DRIVEN_PIVOT = 1e-14
 """The driven row cannot join S while its squared pivot is under this share of its diagonal."""
 
 STILL = 1e-11
 """A β under this is rounding, and limits no step."""
+
+FLAT = 1e-14
+"""So is a γ under this share of ρ."""
 
 
 @jit_inline
@@ -141,7 +144,7 @@ def _direction(s: State) -> tuple[float, float]:
     for p in range(len(beta)):
         beta[p] = -(wc[p] + beta_b * w1[p])
     cholesky.backward(s.support.R, beta)
-    gamma = s.watch.gamma[: now.n_watched]
+    gamma = s.watch.gamma[: whole(now.n_watched)]
     fill(gamma, beta_b)
     combine(gamma, s.watch.K, s.support.slots[: now.m], beta)
     if c == ALIGNING:
@@ -157,13 +160,14 @@ def _direction(s: State) -> tuple[float, float]:
 def _first_to_leave(s: State) -> tuple[int, float]:
     """Return the position in S that reaches an end of its interval first, and the step to it."""
     members, theta = s.support, s.rows.theta
-    lead = members.scratch[: s.now[0].m]  # minus the step, so that the first is the largest
-    for p in range(len(lead)):
+    m = s.now[0].m
+    lead = members.scratch[: whole(m)]  # minus the step, so that the first is the largest
+    for p in range(m):
         lead[p] = theta[np.uint64(members.rows[p])]
     for p in range(len(lead)):
         beta, lo, hi = members.beta[p], members.theta_lo[p], members.theta_hi[p]
         room = hi - lead[p] if beta > 0 else lead[p] - lo
-        lead[p] = -room / abs(beta) if abs(beta) > STILL else -np.inf
+        lead[p] = -room / abs(beta) if (abs(beta) > STILL) & (p < m) else -np.inf
     p = argmax(lead)
     return p, -lead[p]
 
@@ -177,12 +181,13 @@ def _first_to_join(s: State) -> tuple[int, float]:
     now, watched = s.now[0], s.watch
     if now.n_watched == 0:
         return NONE, np.inf
-    lead, slack, still = watched.scratch[: now.n_watched], -now.tolerance, STILL * now.rho * 1e-3
+    count, slack, still = now.n_watched, -now.tolerance, FLAT * now.rho
+    lead = watched.scratch[: whole(count)]
     for w in range(len(lead)):
         gamma = watched.gamma[w]
         above, below = watched.h_hi[w] - watched.h[w], watched.h[w] - watched.h_lo[w]
         room = above if gamma > 0 else below
-        moving = (abs(gamma) > still) & (above >= slack) & (below >= slack)
+        moving = (abs(gamma) > still) & (above >= slack) & (below >= slack) & (w < count)
         lead[w] = -(room if room > 0 else 0.0) / abs(gamma) if moving else -np.inf
     w = argmax(lead)
     return w, -lead[w]
@@ -195,7 +200,7 @@ def _advance(s: State, step: float, beta_b: float, gamma_c: float) -> None:
         i, lo, hi = np.uint64(members.rows[p]), members.theta_lo[p], members.theta_hi[p]
         value = theta[i] + step * members.beta[p]
         theta[i] = lo if value < lo else hi if value > hi else value
-    add(s.watch.h[: now.n_watched], step, s.watch.gamma)
+    add(s.watch.h[: whole(now.n_watched)], step, s.watch.gamma)
     now.b += step * beta_b
     now.step, now.to_go = step, now.to_go - step
     if now.driven != ALIGNING:

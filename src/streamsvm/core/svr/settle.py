@@ -13,7 +13,7 @@ from streamsvm.core.jit import jit_inline, jit_sums
 from streamsvm.core.svr import moves, watch
 from streamsvm.core.svr.margins import excess, flush, free_columns, place
 from streamsvm.core.svr.state import NO_EVENT, NONE, State
-from streamsvm.core.vectors import LOWEST, argmax, dot, rank, total, unrank
+from streamsvm.core.vectors import LOWEST, argmax, dot, rank, total, unrank, whole
 
 # The tolerance on a margin is the sum of these three shares.
 OF_SPREAD = 1e-10  # of half the range of y
@@ -73,6 +73,7 @@ def _choose(s: State) -> int:
         c = watch.worst_watched(s)
     if c == NONE:
         flush(s)
+        tolerance_before = now.tolerance
         swamped, unbalanced = _measure(s)
         c, off = _survey(s)
         outside = s.rows.scratch[c]
@@ -80,7 +81,7 @@ def _choose(s: State) -> int:
             return STALLED
         align = off > now.tolerance or (unbalanced and now.m > 0 and now.aligns < MOST_DOUBLINGS)
         if now.overdrawn == NONE and not align and outside <= now.tolerance:
-            return NOISY if swamped else STALE if _drifted(s) else DONE
+            return NOISY if swamped else STALE if _drifted(s, tolerance_before) else DONE
         watch.renew(s)
         if now.overdrawn != NONE:
             c = now.overdrawn
@@ -162,17 +163,19 @@ def _sizes(theta: Floats, root: Floats) -> tuple[float, float, float]:
 
 
 @jit_inline
-def _drifted(s: State) -> bool:
-    """Recompute one margin from scratch, a different one each time, and compare."""
+def _drifted(s: State, tolerance_before: float) -> bool:
+    """Recompute one margin from scratch, a different one each time, and compare.
+
+    Margins drift only by moves; earlier drift comes to matter only if the tolerance falls.
+    """
     now, rows = s.now[0], s.rows
-    if now.fresh:
+    if now.fresh or (now.moves == 0 and now.tolerance > 0.5 * tolerance_before):
         return False
     now.audited = i = (now.audited + 1) % now.n
     for _ in range(now.n):
         if rows.C[i] > 0:
             break
         i = (i + 1) % now.n
-    k = rows.scratch[: now.n]
-    kernels.stored_column(s.kernel, rows.X, i, rows.x, k)
-    h = dot(k, rows.theta) + now.b - (rows.y[i] - now.centre)
+    kernels.stored_column(s.kernel, rows.X, i, rows.x, rows.scratch[: whole(now.n)])
+    h = dot(rows.scratch[: now.n], rows.theta) + now.b - (rows.y[i] - now.centre)
     return rows.C[i] > 0 and abs(h - rows.h[i]) > 2 * now.tolerance

@@ -23,7 +23,7 @@ ALIGNING = -2  # in place of a driven row: the Support rows are returning to the
 NO_EVENT, REACHED_END, REACHED_MARGIN, LEFT_SUPPORT, JOINED_SUPPORT, ANCHORED, ALIGNED = range(7)
 
 WATCH_BASE = 48
-"""About this many rows are watched, and half as many more as there are Support rows."""
+"""About this many rows are watched, and one more for every eight Support rows."""
 
 NOW = scalars(
     n=np.int64,  # rows
@@ -70,7 +70,10 @@ NOW = scalars(
 
 
 class Rows(NamedTuple):
-    """The stored rows, in the first n places and in no particular order."""
+    """The stored rows, in the first n places and in no particular order.
+
+    Here and below, loops may run on to a whole vector: what lies past the end is finite, and idle.
+    """
 
     X: Floats  # (features, capacity)
     y: Floats
@@ -136,7 +139,7 @@ class State(NamedTuple):
 
 def allocate(kernel: Kernel, features: int, capacity: int, slots: int, width: int = 0) -> State:
     """Return an empty state with room for `capacity` rows and `slots` kernel columns."""
-    width = padded(max(width, min(capacity, 2 * WATCH_BASE + slots)))
+    width = padded(max(width, min(capacity, 2 * WATCH_BASE + slots // 2)))
     require_memory(capacity * (features + slots + 12) + slots * (slots + width), capacity - 1)
     capacity, side = padded(capacity), padded(slots)
 

@@ -16,7 +16,7 @@ from streamsvm.core.svr import support, watch
 from streamsvm.core.svr.margins import interval, place
 from streamsvm.core.svr.settle import settle
 from streamsvm.core.svr.state import NO_EVENT, NONE, State
-from streamsvm.core.vectors import copy, dot, oldest
+from streamsvm.core.vectors import copy, dot, oldest, whole
 
 AT_BOUND = 1e-12
 """A θ within this share of Cᵢ from 0 or ±Cᵢ counts as being there."""
@@ -72,15 +72,15 @@ def predict_one(
 ) -> float:
     """Return f(x), or NaN if no row has weight, and leave x's kernel values in `k`."""
     now = state[0]
-    kernels.column(kernel, X, x, k)
-    return np.nan if now.empty else dot(k, theta) + (now.b + now.b_offset) + now.centre
+    kernels.column(kernel, X, x, k[: whole(now.n)])
+    return np.nan if now.empty else dot(k[: now.n], theta) + (now.b + now.b_offset) + now.centre
 
 
 @jit_inline
 def _arrive(s: State, x: Floats, y: float, C: float) -> float:
     """Add a row with θ = 0, mark the one that it pushes out, and return its prediction."""
     now, rows, c = s.now[0], s.rows, s.now[0].n
-    k = rows.scratch[:c]
+    k = rows.scratch
     prediction = predict_one(s.kernel, s.now, rows.X, rows.theta, x, k)
     if now.empty and C > 0:
         _start_at(s, y)
@@ -89,7 +89,7 @@ def _arrive(s: State, x: Floats, y: float, C: float) -> float:
     for slot in s.columns.slots[: now.n_columns]:
         s.columns.K[slot, c] = k[s.columns.owner[slot]]
     rows.y[c], rows.C[c], rows.root[c] = y, C, math.sqrt(kernels.diagonal(s.kernel, x))
-    rows.theta[c], rows.h[c] = 0.0, dot(k, rows.theta) + now.b - (y - now.centre)
+    rows.theta[c], rows.h[c] = 0.0, dot(k[:c], rows.theta) + now.b - (y - now.centre)
     rows.slot[c] = rows.watched[c] = NONE
     place(rows, c, now.epsilon)
     rows.ids[c] = now.next_id if now.leaving == NONE else rows.ids[now.leaving]

@@ -19,7 +19,7 @@ def renew(s: State) -> None:
     """Watch the rows within the band. Call after a flush, with each row's excess in
     `rows.scratch` and −∞ there for Support rows."""
     now, rows, watch = s.now[0], s.rows, s.watch
-    wanted = WATCH_BASE + now.m // 2
+    wanted = WATCH_BASE + now.m // 8
     band = np.inf if now.tracing else now.band
     outside = rows.scratch[: now.n]
     for w in range(now.n_watched - 1, -1, -1):
@@ -41,7 +41,7 @@ def renew(s: State) -> None:
 @jit_inline
 def _has_room(s: State) -> bool:
     now = s.now[0]
-    return now.tracing or now.n_watched < 2 * WATCH_BASE + now.m
+    return now.tracing or now.n_watched < 2 * WATCH_BASE + now.m // 2
 
 
 @jit_inline
