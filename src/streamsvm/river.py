@@ -1,0 +1,143 @@
+"""Adapters that make the models River estimators.
+
+River lets features come and go, and asks for a prediction before anything is learned. So, unlike
+the models that they wrap, the adapters never raise on changed features, and return 0.0 while empty.
+Their `window` is finite by default, as River expects bounded memory on an endless stream.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sklearn.exceptions import NotFittedError
+
+from streamsvm.models import svdd, svr
+from streamsvm.streams.features import FixedFeatures
+
+try:
+    from river import base
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        "streamsvm.river needs the 'river' extra. In a clone of streamsvm, run: "
+        'pip install ".[river]"',
+        name=error.name,
+    ) from error
+
+__all__ = ["ORLSSVDD", "OnlineSVR"]
+
+
+class OnlineSVR(base.Regressor):
+    """Exact online support vector regression, as a River regressor.
+
+    The parameters are those of `streamsvm.OnlineSVR`, but `window` is 1,000 unless given.
+
+    The first row learned fixes the features. New ones are ignored, and one that is missing, None
+    or NaN takes its last learned value; the first time, a warning says so. Features are taken as
+    given, so put a scaler in front.
+
+    Attributes
+    ----------
+    model : streamsvm.OnlineSVR
+        The wrapped model. Its columns are the features, sorted by name.
+
+    Examples
+    --------
+    >>> from streamsvm.river import OnlineSVR
+    >>> model = OnlineSVR(kernel="linear", C=10, epsilon=0)
+    >>> for load in (0, 1, 2):
+    ...     model.learn_one({"load": load}, 2 * load)
+    >>> round(model.predict_one({"load": 5}), 6)
+    10.0
+    """
+
+    def __init__(
+        self,
+        kernel: str = "rbf",
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        C: float = 1.0,
+        epsilon: float = 0.1,
+        window: int | None = 1000,
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.C = C
+        self.epsilon = epsilon
+        self.window = window
+        self.model = svr.OnlineSVR(**self._get_params())
+        self._features = FixedFeatures()
+
+    def learn_one(self, x: Mapping[Any, Any], y: float, w: float = 1.0) -> None:
+        """Learn one row, with weight `w`."""
+        if row := self._features.read(x):
+            self.model.learn_one(row, y, w)
+            self._features.remember(row)
+
+    def predict_one(self, x: Mapping[Any, Any]) -> float:
+        """Predict one row; 0.0 while the model is empty."""
+        try:
+            return self.model.predict_one(self._features.read(x))
+        except NotFittedError:
+            return 0.0
+
+
+class ORLSSVDD(base.AnomalyDetector):
+    """Online robust least-squares support vector data description, as a River anomaly detector.
+
+    The parameters are those of `streamsvm.ORLSSVDD`, but `window` is 1,000 unless given. Features
+    are handled as by `streamsvm.river.OnlineSVR`. River's `QuantileFilter` turns scores into
+    alarms; `false_alarm_rate` only sets the threshold of `model.predict`.
+
+    Attributes
+    ----------
+    model : streamsvm.ORLSSVDD
+        The wrapped model. Its columns are the features, sorted by name.
+
+    Examples
+    --------
+    >>> from streamsvm.river import ORLSSVDD
+    >>> detector = ORLSSVDD()
+    >>> for level in (1.0, 1.2, 0.9, 1.1):
+    ...     detector.learn_one({"level": level})
+    >>> detector.score_one({"level": 3.0}) > detector.score_one({"level": 1.0})
+    True
+    """
+
+    def __init__(
+        self,
+        kernel: str = "rbf",
+        gamma: float | str = "median",
+        degree: int = 3,
+        coef0: float = 0.0,
+        C: float = 1.0,
+        nu: float | str = "auto",
+        tol: float = 1e-6,
+        window: int | None = 1000,
+        false_alarm_rate: float = 0.01,
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.C = C
+        self.nu = nu
+        self.tol = tol
+        self.window = window
+        self.false_alarm_rate = false_alarm_rate
+        self.model = svdd.ORLSSVDD(**self._get_params())
+        self._features = FixedFeatures()
+
+    def learn_one(self, x: Mapping[Any, Any]) -> None:
+        """Learn one row."""
+        if row := self._features.read(x):
+            self.model.learn_one(row)
+            self._features.remember(row)
+
+    def score_one(self, x: Mapping[Any, Any]) -> float:
+        """Return the anomaly score of one row: **higher is more anomalous**; 0.0 while empty."""
+        try:
+            return self.model.score_one(self._features.read(x))
+        except NotFittedError:
+            return 0.0

@@ -1,0 +1,161 @@
+import doctest
+import importlib
+import math
+import pickle
+import random
+import socket
+import sys
+import warnings
+
+import numpy as np
+import pytest
+from river import anomaly, checks, datasets, evaluate, metrics, preprocessing
+
+import streamsvm
+import streamsvm.river
+from streamsvm.river import ORLSSVDD, OnlineSVR
+
+NAMES = "abcde"
+
+
+def rows(count):
+    X = np.random.default_rng(0).normal(size=(count, len(NAMES)))
+    return X, [dict(zip(NAMES, x, strict=True)) for x in X.tolist()]
+
+
+def with_outliers(count):
+    """Rows and labels, where every 50th row lies far out."""
+    for t, x in enumerate(rows(count)[1], 1):
+        outlier = t % 50 == 0
+        yield {name: value * (8 if outlier else 1) for name, value in x.items()}, int(outlier)
+
+
+def learn(model, x):
+    if isinstance(model, OnlineSVR):
+        model.learn_one(x, x.get("a", 0.0))
+    else:
+        model.learn_one(x)
+
+
+def answer(model, x):
+    return model.predict_one(x) if isinstance(model, OnlineSVR) else model.score_one(x)
+
+
+@pytest.fixture(params=[OnlineSVR, ORLSSVDD])
+def empty(request):
+    return request.param()
+
+
+@pytest.fixture
+def trained(empty):
+    for x in rows(20)[1]:
+        learn(empty, x)
+    return empty
+
+
+@pytest.mark.filterwarnings("ignore:.*The first row learned fixes the features")
+def test_passes_every_check_of_river_offline(empty, monkeypatch):
+    monkeypatch.setattr(datasets.CreditCard, "__iter__", lambda self: with_outliers(3000))
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("used the network"))
+    random.seed(0)
+    checks.check_estimator(empty)
+    assert not empty._unit_test_skips()
+
+
+def test_documented_examples_run():
+    failed, attempted = doctest.testmod(streamsvm.river)
+    assert attempted and not failed
+
+
+def test_adapters_have_the_parameters_of_their_models(empty):
+    wrapped = getattr(streamsvm, type(empty).__name__)
+    assert empty._get_params() == wrapped(window=1000).get_params()
+
+
+def test_regressor_equals_the_model_that_it_wraps():
+    X, mappings = rows(60)
+    y, weights = np.sin(X[:, 0]), np.arange(60) % 3
+    model, found = OnlineSVR(C=5.0, window=30), []
+    for x, target, w in zip(mappings, y, weights, strict=True):
+        found.append(model.predict_one(dict(reversed(x.items()))))
+        model.learn_one(x, target, w=w)
+    expected = streamsvm.OnlineSVR(C=5.0, window=30).stream(X, y, weights)
+    assert found == pytest.approx(np.nan_to_num(expected), abs=1e-9)
+
+
+def test_detector_equals_the_model_that_it_wraps():
+    X, mappings = rows(60)
+    model, found = ORLSSVDD(window=30), []
+    for x in mappings:
+        found.append(model.score_one(x))
+        model.learn_one(x)
+    assert found == pytest.approx(np.nan_to_num(streamsvm.ORLSSVDD(window=30).stream(X)), abs=1e-9)
+
+
+def test_a_pipeline_learns_under_progressive_validation():
+    data = [(x | {"a": 1000 * x["a"]}, math.sin(x["a"]) + x["b"]) for x in rows(400)[1]]
+    pipeline = preprocessing.StandardScaler() | OnlineSVR(C=10.0)
+    error = evaluate.progressive_val_score(data, pipeline, metrics.MAE()).get()
+    assert error < np.mean([abs(y) for _, y in data]) / 4
+
+
+@pytest.mark.parametrize("protect", [True, False])
+def test_a_quantile_filter_flags_the_outliers(protect):
+    detector = preprocessing.StandardScaler() | ORLSSVDD(window=200)
+    model, flags = anomaly.QuantileFilter(detector, 0.95, protect), {0: [], 1: []}
+    for x, label in with_outliers(600):
+        flags[label].append(model.classify(model.score_one(x)))
+        model.learn_one(x)
+    assert np.mean(flags[1]) > 0.9
+    assert np.mean(flags[0]) < 0.1
+
+
+@pytest.mark.parametrize("gap", [{}, *({"a": v} for v in (None, math.nan, math.inf, "off"))])
+def test_a_gap_takes_the_last_learned_value(trained, gap):
+    last, others = rows(20)[1][-1], dict.fromkeys("bcde", 0.5)
+    answer(trained, others | {"a": 99.0})
+    with pytest.warns(UserWarning, match=r"Filling \['a'\]"):
+        assert answer(trained, others | gap) == answer(trained, others | {"a": last["a"]})
+
+
+def test_a_new_feature_is_ignored_and_only_the_first_change_warns(trained):
+    x = dict.fromkeys(NAMES, 0.5)
+    with pytest.warns(UserWarning, match=r"Ignoring .*\['z'\]") as caught:
+        assert answer(trained, x | {"z": 7.0}) == answer(trained, x)
+    assert caught[0].filename == __file__
+    with warnings.catch_warnings(action="error"):
+        learn(trained, {"y": 1.0})
+    assert len(trained.model.ids_) == 21
+
+
+def test_the_first_row_with_a_number_fixes_the_features(empty):
+    assert answer(empty, {"only asked": 1.0}) == 0.0
+    learn(empty, {})
+    with pytest.warns(UserWarning, match=r"Ignoring .*\['site'\]"):
+        learn(empty, {"site": "north", "b": None, "a": 2, 3: True})
+    learn(empty, {"site": "south", "b": 5.0, "a": 1, 3: False})
+    assert empty.model.X_.tolist() == [[2, 0, 1], [1, 5, 0]]
+
+
+def test_a_refused_row_neither_fixes_nor_fills_features():
+    model = OnlineSVR()
+    with pytest.raises(ValueError, match="y must be a number"):
+        model.learn_one({"other": 9.0}, math.nan)
+    model.learn_one({"a": 1.0}, 0.0)
+    with pytest.raises(ValueError, match="y must be a number"):
+        model.learn_one({"a": 9.0}, math.nan)
+    with pytest.warns(UserWarning, match="Filling"):
+        model.learn_one({}, 0.0)
+    assert model.model.X_.tolist() == [[1.0], [1.0]]
+
+
+@pytest.mark.filterwarnings("ignore:Filling")
+def test_a_pickle_keeps_the_model_and_the_fill_values(trained):
+    assert answer(pickle.loads(pickle.dumps(trained)), {"a": 1.0}) == answer(trained, {"a": 1.0})
+
+
+def test_importing_without_river_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "river", None)
+    monkeypatch.delitem(sys.modules, "streamsvm.river")
+    with pytest.raises(ImportError, match=r'pip install "\.\[river\]"'):
+        importlib.import_module("streamsvm.river")
