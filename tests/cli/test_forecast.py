@@ -1,8 +1,10 @@
 import re
 from io import StringIO
 
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.svm import SVR
 
 
 def errors(result):
@@ -25,10 +27,25 @@ def test_writes_a_line_per_row_and_a_summary_that_matches(run, plant_csv):
     assert error < repeat_error / 5
 
 
+def test_fixed_settings_run_one_svr_on_the_standardised_level(run, plant_csv):
+    options = ["--target", "y", "--lags", 2, "--C", 7, "--epsilon", 0, "--gamma", 0.3]
+    rows = pd.read_csv(StringIO(run("forecast", plant_csv, *options).stdout))
+    t = pd.read_csv(plant_csv)
+    Z = np.column_stack([t.a, t.b, t.y.shift(1), t.y.shift(2), t.y])[2:]
+    # The scales are renewed after 64 complete rows.
+    centre, scale = Z[:64].mean(axis=0), Z[:64].std(axis=0)
+    Z = (Z - centre) / scale
+    model = SVR(C=7, epsilon=0, gamma=0.3, tol=1e-9).fit(Z[:64, :-1], Z[:64, -1])
+    expected = centre[-1] + scale[-1] * model.predict(Z[64:65, :-1])[0]
+    # scikit-learn keeps kernel values in single precision.
+    assert rows.prediction[66] == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("fixed", [[], ["--C", 10]])
 @pytest.mark.parametrize("lags", [0, 3])
-def test_no_prediction_uses_its_own_label_or_a_later_row(lags, run, plant_csv):
+def test_no_prediction_uses_its_own_label_or_a_later_row(lags, fixed, run, plant_csv):
     def predictions(table):
-        options = ["--target", "y", "--lags", lags, "--window", 50]
+        options = ["--target", "y", "--lags", lags, "--window", 50, *fixed]
         result = run("forecast", "-", *options, input=table.to_csv(index=False))
         return pd.read_csv(StringIO(result.stdout))[["prediction", "lower", "upper"]]
 

@@ -8,7 +8,9 @@ import streamsvm
 from streamsvm.cli.messages import run_with_progress, showing_log
 
 
-@pytest.mark.parametrize("command", [[], ["demo"], ["forecast"], ["monitor"]])
+@pytest.mark.parametrize(
+    "command", [[], ["demo"], ["forecast"], ["inspect"], ["monitor"], ["tune"]]
+)
 def test_help_imports_no_numerical_package(command):
     python = [sys.executable, "-X", "importtime", "-m", "streamsvm"]
     done = subprocess.run([*python, *command, "--help"], capture_output=True, text=True, check=True)

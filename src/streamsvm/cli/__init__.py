@@ -10,14 +10,16 @@ from streamsvm import __version__
 from streamsvm.cli.demo import demo
 from streamsvm.cli.errors import OneLineErrorGroup
 from streamsvm.cli.forecast import forecast
+from streamsvm.cli.inspect import inspect
 from streamsvm.cli.messages import showing_log
 from streamsvm.cli.monitor import monitor
+from streamsvm.cli.tune import tune
 
 
 @click.group(
     "streamsvm",
     cls=OneLineErrorGroup,
-    commands=[demo, forecast, monitor],
+    commands=[demo, forecast, inspect, monitor, tune],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")

@@ -1,5 +1,6 @@
 """Choose the feature columns from ``--features`` and ``--ignore``."""
 
+from streamsvm.cli.errors import BadInput
 from streamsvm.cli.messages import say
 from streamsvm.files.table import Table
 
@@ -17,3 +18,14 @@ def choose_features(
         names = ", ".join(repr(table.names[j]) for j in wanted if j not in chosen)
         say(f"Leaving out columns with no numbers: {names}.")
     return chosen
+
+
+def choose_predictors(
+    table: Table, target: str, features: list[str], ignore: list[str], lags: int
+) -> tuple[int, list[int]]:
+    """Return the index of the target, and those of the columns that predict it."""
+    label = table.numeric_index(target)
+    columns = choose_features(table, features, ignore, label)
+    if not columns and not lags:
+        raise BadInput(f"No column to predict {target!r} from; add --lags N to use its own past.")
+    return label, columns

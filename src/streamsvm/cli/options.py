@@ -1,6 +1,26 @@
-"""The arguments and options that ``forecast`` and ``monitor`` share."""
+"""The arguments and options that several commands share."""
+
+import math
+from typing import Any
 
 import click
+
+WINDOW = 1000
+
+
+class Number(click.FloatRange):
+    """A finite number within a range."""
+
+    name = "number"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not math.isfinite(number := super().convert(value, param, ctx)):
+            self.fail(f"{value} is not a finite number.", param, ctx)
+        return number
+
+
+POSITIVE = Number(min=0, min_open=True)
+NOT_NEGATIVE = Number(min=0)
 
 
 def _split_columns(
@@ -10,6 +30,24 @@ def _split_columns(
 
 
 file = click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+
+target = click.option("--target", metavar="COL", required=True, help="The column to predict.")
+
+lags = click.option(
+    "--lags",
+    type=click.IntRange(min=0),
+    metavar="N",
+    default=0,
+    help="Add the last N labels as features.",
+)
+
+window = click.option(
+    "--window",
+    type=click.IntRange(min=2),
+    metavar="N",
+    default=WINDOW,
+    help="Keep the newest N rows.",
+)
 
 features = click.option(
     "--features",
