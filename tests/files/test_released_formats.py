@@ -1,0 +1,32 @@
+"""Files of every format version open whole. Never write the files under saved/ again."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import streamsvm
+from streamsvm.files.model_file import VERSION
+
+SAVED = Path(__file__).parent / "saved"
+STEPS = np.arange(90.0)
+X = np.column_stack([np.sin(0.7 * STEPS), np.cos(1.3 * STEPS)])
+Y = X[:, 0] * X[:, 1] + 0.2 * np.sin(5.1 * STEPS)
+STOP = 60  # each file was saved after this many rows
+PARAMETERS = {"OnlineSVR": {"window": 24, "C": 3.0}, "ORLSSVDD": {"window": 24}}
+
+
+def run(model, part):
+    needs_labels = type(model).__name__ in ("OnlineSVR", "Forecaster")
+    return model.stream(X[part], Y[part]) if needs_labels else model.stream(X[part])
+
+
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+@pytest.mark.parametrize("kind", streamsvm.MODELS)
+def test_a_saved_model_continues_as_an_unbroken_one(kind, version):
+    loaded = streamsvm.load(SAVED / f"v{version}" / f"{kind}.npz")
+    unbroken = getattr(streamsvm, kind)(**PARAMETERS[kind])
+    run(unbroken, slice(STOP))
+    rest = slice(STOP, None)
+    # Processors round differently, so a file from another one agrees only to the tolerance.
+    np.testing.assert_allclose(run(loaded, rest), run(unbroken, rest), atol=1e-8)
