@@ -15,7 +15,18 @@ from streamsvm.core.svr import start
 from streamsvm.core.svr.margins import hold_column
 from streamsvm.core.svr.state import State, enlarged
 
-_NUMBERS = ("next_id", "window", "rho", "centre", "b", "b_offset", "empty", "band", "audited", "tolerance")
+_NUMBERS = (
+    "next_id",
+    "window",
+    "rho",
+    "centre",
+    "b",
+    "b_offset",
+    "empty",
+    "band",
+    "audited",
+    "tolerance",
+)
 
 
 def export(s: State) -> dict[str, Any]:

@@ -85,7 +85,9 @@ class SVRSolver:
     def predict_one(self, x: Floats) -> float:
         """Return f(x), or NaN while no row has weight."""
         s = self.state
-        return updates.predict_one(s.kernel, s.now, s.rows.X, s.rows.theta, x, np.empty(len(s.rows.y)))
+        return updates.predict_one(
+            s.kernel, s.now, s.rows.X, s.rows.theta, x, np.empty(len(s.rows.y))
+        )
 
     def predict(self, X: Floats) -> Floats:
         """Return f at each row of X."""
