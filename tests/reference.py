@@ -188,7 +188,8 @@ class Description:
         self.K = kernel(self.X, self.X)
         self.H = self.K + np.diag(1 / (2 * C * np.asarray(weights)))
         self.H_inv = np.linalg.inv(self.H)
-        Pk, Pe = self.H_inv @ np.diag(self.K), self.H_inv.sum(axis=1)
+        # Products with the inverse would cancel, and lose three more digits than a solve.
+        Pk, Pe = np.linalg.solve(self.H, np.c_[np.diag(self.K), np.ones(len(self.X))]).T
         eta = (2 - Pk.sum()) / Pe.sum()
         self.alpha = (Pk + eta * Pe) / 2
         self.radius2 = self.distance2(self.X).mean()
