@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from benchmarks import data
 from benchmarks.__main__ import main
-from benchmarks.suites import orls
+from benchmarks.suites import fit, orls
 from benchmarks.table import OURS, speed_table
 from streamsvm import ORLSSVDD
 from tests.models.samples import cloud, wave
@@ -22,6 +22,21 @@ def test_a_quick_run_prints_a_table_for_each_model(capsys):
     assert "scikit-learn refit" in output
     assert "NumPy steps" in output
     assert output.count("| plant") == output.count("| geometric mean") == 2
+
+
+def test_the_batch_suites_run_and_an_estimate_is_labelled(capsys):
+    main(["--quick", "--only", "fit", "leave_one_out", "--sets", "plant"])
+    output = capsys.readouterr().out
+    assert output.count("| plant") == 2
+    assert "200 refits is estimated from 2 of them" in output
+
+
+def test_a_fit_of_fewer_rows_than_the_title_says_so(monkeypatch):
+    monkeypatch.setattr(fit, "PLAN", [(80, 90, 1)])
+    sets = [data.Dataset(name, *wave(rows)) for name, rows in [("a", 99), ("b", 85), ("c", 79)]]
+    (table,) = fit.run(sets, quick=False)
+    assert [row[0] for row in table.rows] == ["a", "b (85 rows)", "geometric mean"]
+    assert table.title.endswith("Too few rows: c")
 
 
 def test_a_folder_is_read_and_files_shorter_than_the_window_are_named(tmp_path, capsys):
