@@ -157,3 +157,28 @@ def test_a_bad_shared_parameter_is_refused_by_name_at_the_first_row(new, paramet
     (name,) = parameters
     with pytest.raises(ValueError, match=name):
         new(**parameters).learn([1.0, 2.0])
+
+
+@pytest.mark.parametrize("row", [[1e99], np.array([1 + 2j])])
+def test_a_row_that_would_overflow_or_lose_a_part_is_not_predicted(row):
+    model = OnlineSVR(kernel="poly", degree=5).fit([[0.0], [1.0]], [0.0, 1.0])
+    with pytest.raises(ValueError, match=r"scaling|number"):
+        model.predict_one(row)
+
+
+def test_a_gamma_named_while_the_model_is_young_is_estimated_again():
+    X = np.random.default_rng(0).normal(scale=5, size=(16, 2))
+    model = OnlineSVR(gamma=0.5).partial_fit(X[:1], X[:1, 0]).retune(gamma="scale")
+    assert model.partial_fit(X[1:], X[1:, 0]).gamma_ == pytest.approx(1 / (2 * X.var()))
+
+
+def test_a_detector_of_one_row_finds_that_row_normal():
+    assert ORLSSVDD().fit([[1.0, 2.0]]).predict([[1.0, 2.0], [4.0, 2.0]]).tolist() == [1, -1]
+
+
+@pytest.mark.parametrize("row_id", range(6))
+def test_a_traced_repair_ends_where_an_update_does(row_id):
+    X = np.linspace(0, 3, 6)[:, None]
+    traced, updated = (OnlineSVR(gamma=1.0).fit(X, np.sin(X[:, 0])) for _ in range(2))
+    moves = traced.trace_repair(row_id, -1.0)
+    np.testing.assert_allclose(moves[-1].theta, updated.update(row_id, y=-1.0).theta_, atol=1e-9)

@@ -104,17 +104,14 @@ CALLS = {
     "forget": lambda model, X, y: model.forget([1, 2, 3]),
     "update": lambda model, X, y: model.update(2, x=X[2], y=y[2]),
 }
-unguarded = pytest.mark.xfail(reason="the update begins before the solver guards against Ctrl-C")
 
 
 @pytest.mark.skipif(numba.config.DISABLE_JIT, reason="only compiled updates are indivisible")
 @pytest.mark.parametrize(
     ("estimator", "name"),
     [
-        *itertools.product([OnlineSVR, ORLSSVDD], ["partial_fit", "retune"]),
-        (ORLSSVDD, "forget"),
-        pytest.param(OnlineSVR, "forget", marks=unguarded),
-        pytest.param(OnlineSVR, "update", marks=unguarded),
+        *itertools.product([OnlineSVR, ORLSSVDD], ["partial_fit", "retune", "forget"]),
+        (OnlineSVR, "update"),
     ],
 )
 def test_ctrl_c_at_any_moment_leaves_an_exact_model_that_learns_on(estimator, name):
@@ -183,3 +180,15 @@ def test_uncompiled_code_gives_the_same_results_without_a_warning(tmp_path):
     assert_allclose(
         np.load(tmp_path / "results.npy"), exercise_every_kernel(12), atol=OPTIMAL, rtol=0
     )
+
+
+def test_no_loop_leaves_its_buffer_as_the_support_set_outgrows_it():
+    script = (
+        "from streamsvm import OnlineSVR; from tests.models.samples import wave; "
+        "OnlineSVR(gamma=2.0, C=100, epsilon=0, window=68).stream(*wave(80, 5))"
+    )
+    uncompiled = os.environ | {"NUMBA_DISABLE_JIT": "1"}  # NumPy checks every index
+    run = subprocess.run(
+        [sys.executable, "-c", script], env=uncompiled, cwd=Path(__file__).parents[2]
+    )
+    assert run.returncode == 0

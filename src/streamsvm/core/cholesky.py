@@ -93,7 +93,7 @@ def delete(R: Floats, m: int, p: int, first: Floats, second: Floats, spare: Floa
     Without column p, row p of R is left over. A Givens rotation folds it into each later row,
     which moves up and to the left as it goes. What is left over is kept as `spare`/√t, so that no
     row waits for the square root of the one before. `spare` is scratch, and like R it needs room
-    up to a multiple of 8: the loops run over whole vectors. Cost: at most m²/2.
+    past the next multiple of 8, since the loops run over whole vectors. Cost: at most m²/2.
     """
     stop = whole(m - 1)
     for j in range(p):

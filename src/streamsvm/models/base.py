@@ -161,6 +161,7 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[mis
 
     def _known(self, ids: Any) -> Ints:
         listed = list(ids) if np.iterable(ids) and not isinstance(ids, str) else [ids]
+        listed = [key[()] if isinstance(key, np.ndarray) else key for key in listed]
         stored = self._solver.ids if hasattr(self, "_solver") else np.empty(0, np.int64)
         lookup = stored if len(listed) == 1 else set(stored.tolist())
         for key in listed:
@@ -203,9 +204,10 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[mis
         if reset:
             names = getattr(self, "feature_names_in_", None)
             self._names = None if names is None else names.tolist()
-        if not options:
-            return checks.finite("X", checked, self._names)
-        return checks.finite("X", checked[0], self._names), checks.finite("y", checked[1])
+        table = checks.finite("X", checked[0] if options else checked, self._names)
+        if not reset:
+            checks.kernel_values(self._solver.state.kernel, table)
+        return (table, checks.finite("y", checked[1])) if options else table
 
     def _row(self, x: Row) -> Floats:
         """Validate one row. The first row of a model sets its features."""
@@ -218,6 +220,8 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[mis
         if not within(row, checks.LARGEST):
             position = int(np.argmin(np.abs(row) <= checks.LARGEST))
             raise checks.unusable(rows.label(self._names, position), row[position])
+        if hasattr(self, "_solver") and self._solver.state.kernel.kind > kernels.LAPLACIAN:
+            checks.kernel_values(self._solver.state.kernel, row[None])
         return row
 
     def _set_features(self, names: rows.Names, count: int) -> None:
@@ -238,7 +242,7 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[mis
             nothing = np.empty((0, self.n_features_in_))
             self._solver = self._empty_solver(self._kernel_for(self.gamma, nothing, np.empty(0)))
             self._applied = self._parameters(self)
-            self._estimate_at = 2 if isinstance(self.gamma, str) else 0
+            self._estimate_at = 2
         elif self._parameters(self) != self._applied:
             self._apply_parameters(estimate=False)
 
@@ -246,8 +250,6 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[mis
         kept = self._applied[:2] == (self.kernel, self.gamma) and not estimate
         self._solver = self._resolved(self.gamma_ if kept else self.gamma)
         self._applied = self._parameters(self)
-        if not isinstance(self.gamma, str):
-            self._estimate_at = 0
 
     def _learn(self, X: Floats, *columns: Floats) -> Floats:
         """Stream validated rows through the solver, stopping where gamma is to be estimated."""
@@ -264,7 +266,8 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[mis
 
     def _estimate_if_due(self) -> None:
         if 0 < self._estimate_at <= self._solver.next_id:
-            self._solver = self._resolved(self.gamma)
+            if isinstance(self.gamma, str):
+                self._solver = self._resolved(self.gamma)
             self._estimate_at = 2 * self._estimate_at if self._estimate_at < LAST_ESTIMATE else 0
 
 

@@ -25,7 +25,10 @@ def as_array(x: Any, names: Names, count: int | None) -> Floats:
     if hasattr(x, "keys") and (isinstance(x, Mapping) or (names and names_of(x))):
         x = _by_name(x, names)
     try:
-        row = np.array(x, np.float64)
+        row = np.array(x)
+        if row.dtype.kind in "cmM":  # NumPy would make numbers of these without a word
+            raise TypeError
+        row = row.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError):
         raise _not_numbers(x, names) from None
     if row.ndim != 1 or (len(row) != count if count is not None else len(row) == 0):

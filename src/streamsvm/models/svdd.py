@@ -265,7 +265,7 @@ class ORLSSVDD(OutlierMixin, KernelModel[SVDDSolver]):  # type: ignore[misc]
         return bool(
             solver.state.kernel.kind > kernels.LAPLACIAN
             or solver.now.C > _SAFE_C
-            or self._estimate_at
+            or (self._estimate_at and isinstance(self.gamma, str))
         )
 
     def _settings(self, kernel: kernels.Kernel) -> Settings:

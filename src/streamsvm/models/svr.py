@@ -110,9 +110,7 @@ class OnlineSVR(RegressorMixin, KernelModel[SVRSolver]):  # type: ignore[misc]
         """Learn one row, a sequence or a mapping matched by name, and return its id."""
         y, weight = checks.value("y", y), checks.value("weight", weight, 0.0)
         if self._steady():
-            row = self._row(x)
-            checks.kernel_values(self._solver.state.kernel, row[None])
-            self._solver.learn_one(row, y, self._C * weight)
+            self._solver.learn_one(self._row(x), y, self._C * weight)
         else:
             with self._all_or_nothing(in_place=True):
                 self._check_parameters()
@@ -135,11 +133,10 @@ class OnlineSVR(RegressorMixin, KernelModel[SVRSolver]):  # type: ignore[misc]
         row = stored.X[:, at].copy() if x is None else self._row(x)
         target = stored.y[at] if y is None else checks.value("y", y)
         bound = stored.C[at] if weight is None else self._C * checks.value("weight", weight, 0.0)
-        checks.kernel_values(self._solver.state.kernel, row[None])
         if x is None and y is None:
             self._solver.rebound(at, bound)
         else:
-            self._solver.replace(at, row, target, bound)
+            self._solver.learn_one(row, target, bound, replacing=at)
         return self
 
     def leave_one_out(self) -> Floats:
@@ -165,6 +162,17 @@ class OnlineSVR(RegressorMixin, KernelModel[SVRSolver]):  # type: ignore[misc]
         """Forget a row, and return every move that this took."""
         self._position(row_id)
         return self._traced(lambda: self.forget(row_id))
+
+    def trace_repair(self, row_id: int, y: float) -> list[Move]:
+        """Change a row's target under the solution, and return the moves that repair it.
+
+        The result is that of `update(row_id, y=y)`. The moves are those with which the solver
+        mends any invalid row, such as one that rounding has pushed out of its set.
+        """
+        self._position(row_id)
+        problem = self._solver.problem()
+        problem.y[problem.ids == row_id] = checks.value("y", y)
+        return self._traced(lambda: self._solver.repair(self._solver.now.epsilon, problem))
 
     @property
     def X_(self) -> Floats:

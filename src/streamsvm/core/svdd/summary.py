@@ -66,10 +66,10 @@ def _relative_columns(s: State, X: Floats, delta: Floats, far: Floats) -> None:
 
 
 def held_out_scores(solver: SVDDSolver) -> Floats:
-    """Return the score that each stored row would get from the others, with their weights."""
+    """Return the score that each stored row would get from the others; a lone row, from itself."""
     s, n = solver.state, len(solver)
     if n < 2:
-        return np.zeros(n)
+        return scores(solver, s.X[:, :n].T.copy()) if n else np.empty(0)
     ridge = 0.5 / (solver.now.C * s.weight[:n])
     if s.kernel.kind > kernels.LAPLACIAN:
         return _held_out_distances(solver, ridge)

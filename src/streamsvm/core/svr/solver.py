@@ -95,11 +95,14 @@ class SVRSolver:
         f = expansion.evaluate(s.kernel, s.rows.X, s.rows.theta[: len(self)], X)
         return f + (self.now.b + self.now.b_offset) + self.now.centre
 
-    def learn_one(self, x: Floats, y: float, C: float) -> float:
-        """Learn a row with bound C, and return what was predicted for it before."""
+    def learn_one(self, x: Floats, y: float, C: float, replacing: int = NONE) -> float:
+        """Learn a row with bound C, and return what was predicted for it before.
+
+        With `replacing`, it takes the place, and the id, of the row at that position.
+        """
         X, targets, bounds, out = batch = self._one_row
         X[0], targets[0], bounds[0] = x, y, C
-        self._run(batch)
+        self._run(batch, replacing)
         return out.item()
 
     def stream(self, X: Floats, y: Floats, C: Floats) -> Floats:
@@ -108,16 +111,9 @@ class SVRSolver:
         self._run((X, y, C, out))
         return out
 
-    def replace(self, position: int, x: Floats, y: float, C: float) -> None:
-        """Put another row in the place, and under the id, of a stored one."""
-        self._grow_rows()
-        self.now.leaving = position
-        self.learn_one(x, y, C)
-
     def rebound(self, position: int, C: float, remove: bool = False) -> None:
         """Give a row a new bound; with `remove`, which needs C = 0, forget it."""
-        updates.begin(self.state, position, C, remove)
-        self._run(_NOTHING)
+        self._run(_NOTHING, rebound=(position, C, remove))
 
     def forget(self, ids: Ints) -> None:
         """Forget the rows with these distinct, stored ids."""
@@ -144,8 +140,6 @@ class SVRSolver:
         self._adopt(enlarged(s, width=len(problem.y)))
         for name in ("window", "next_id", "tracing"):
             self.state.now[name] = before.now[name]
-        if self._on_move:
-            self._on_move()
         if (status := self._advance(_NOTHING)) != DONE:
             self._adopt(before)
             raise _refusal(status)
@@ -162,8 +156,17 @@ class SVRSolver:
         now = self.now
         return self.solve(self.state.kernel, now.epsilon, problem, now.window, next_id).state
 
-    def _run(self, batch: tuple[Floats, ...]) -> None:
-        try:
+    def _run(
+        self,
+        batch: tuple[Floats, ...],
+        replacing: int = NONE,
+        rebound: tuple[int, float, bool] | None = None,
+    ) -> None:
+        try:  # nothing may touch the state before this line, or Ctrl-C could leave it half changed
+            if replacing != NONE:
+                self.now.leaving = replacing
+            if rebound:
+                updates.begin(self.state, *rebound)
             while (status := self._advance(batch)) != DONE:
                 self._start_afresh(status)
         except ValueError:

@@ -141,7 +141,7 @@ def allocate(kernel: Kernel, features: int, capacity: int, slots: int, width: in
     """Return an empty state with room for `capacity` rows and `slots` kernel columns."""
     width = padded(max(width, min(capacity, 2 * WATCH_BASE + slots // 2)))
     require_memory(capacity * (features + slots + 12) + slots * (slots + width), capacity - 1)
-    capacity, side = padded(capacity), padded(slots)
+    capacity, side = padded(capacity), padded(slots + 1)
 
     def floats(count: int, length: int) -> list[Floats]:
         return list(zeros(count, length))
