@@ -10,17 +10,12 @@ from typing import Any
 
 from sklearn.exceptions import NotFittedError
 
+from streamsvm.extras import needing
 from streamsvm.models import svdd, svr
 from streamsvm.streams.features import FixedFeatures
 
-try:
+with needing("river", "streamsvm.river"):
     from river import base
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        "streamsvm.river needs the 'river' extra. In a clone of streamsvm, run: "
-        'pip install ".[river]"',
-        name=error.name,
-    ) from error
 
 __all__ = ["ORLSSVDD", "OnlineSVR"]
 

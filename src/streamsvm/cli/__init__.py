@@ -11,6 +11,7 @@ from streamsvm.cli.demo import demo
 from streamsvm.cli.errors import OneLineErrorGroup
 from streamsvm.cli.forecast import forecast
 from streamsvm.cli.inspect import inspect
+from streamsvm.cli.lab import lab
 from streamsvm.cli.messages import showing_log
 from streamsvm.cli.monitor import monitor
 from streamsvm.cli.tune import tune
@@ -19,7 +20,7 @@ from streamsvm.cli.tune import tune
 @click.group(
     "streamsvm",
     cls=OneLineErrorGroup,
-    commands=[demo, forecast, inspect, monitor, tune],
+    commands=[demo, forecast, inspect, lab, monitor, tune],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")

@@ -2,6 +2,8 @@
 
 import click
 
+from streamsvm.extras import MissingExtraError
+
 
 class BadInput(click.ClickException):
     """Bad usage or input, which the user can put right."""
@@ -20,7 +22,7 @@ class OneLineErrorGroup(click.Group):
             return super().invoke(ctx)
         except click.UsageError as error:
             raise BadInput(_one_line(error.format_message())) from error
-        except ValueError as error:
+        except (ValueError, MissingExtraError) as error:
             raise BadInput(_one_line(str(error))) from error
         except BrokenPipeError:
             raise  # Click ends quietly when a reader such as `head` has seen enough.

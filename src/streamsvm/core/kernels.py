@@ -147,9 +147,14 @@ def _diagonals(kernel: Kernel, X: Floats, out: Floats) -> None:
         out[i] = diagonal(kernel, X[i])
 
 
-def matrix(kernel: Kernel, X: Floats) -> Floats:
-    """Return the whole kernel matrix of the rows of X, of shape (rows, features)."""
-    stored, K = np.ascontiguousarray(X.T), np.empty((len(X), len(X)))
-    for x, out in zip(np.ascontiguousarray(X), K, strict=True):
-        column(kernel, stored, x, out)
-    return K
+def matrix(kernel: Kernel, X: Floats, Z: Floats) -> Floats:
+    """Return k(x, z) for each row x of X and z of Z, both of shape (rows, features)."""
+    out = np.empty((len(X), len(Z)))
+    _matrix(kernel, np.array(X, order="C"), np.array(Z.T, order="C"), out)
+    return out
+
+
+@jit
+def _matrix(kernel: Kernel, X: Floats, stored: Floats, out: Floats) -> None:
+    for i in range(len(X)):
+        column(kernel, stored, X[i], out[i])

@@ -104,7 +104,12 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[mis
     @property
     def gamma_(self) -> float:
         """The gamma in force."""
-        return self._started().state.kernel.gamma
+        return self.kernel_.gamma
+
+    @property
+    def kernel_(self) -> kernels.Kernel:
+        """The kernel in force, as the core takes it."""
+        return self._started().state.kernel
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_solver") and len(self._solver) > 0

@@ -71,7 +71,7 @@ def _not_numbers(x: Any, names: Names) -> ValueError:
     if isinstance(x, list | tuple | np.ndarray) and (names is None or len(x) == len(names)):
         for position, cell in enumerate(x):
             try:
-                float(np.float64(cell))
+                float(cell.item() if isinstance(cell, np.generic) else cell or 0)
             except (TypeError, ValueError, OverflowError):
                 return ValueError(f"{label(names, position)} must be a number; got {cell!r}.")
     return ValueError(f"A row must be a sequence or a mapping of numbers; got {x!r:.80}.")

@@ -206,7 +206,7 @@ class ORLSSVDD(OutlierMixin, KernelModel[SVDDSolver]):  # type: ignore[misc]
         """The kernel matrix plus diag(1/(2C·weight))."""
         solver = self._started()
         X, weight, _ = solver.rows()
-        H = kernels.matrix(solver.state.kernel, X)
+        H = kernels.matrix(self.kernel_, X, X)
         H[np.diag_indices_from(H)] += 0.5 / (solver.now.C * weight)
         return H
 

@@ -1,0 +1,124 @@
+// The Online SVR view: one update, move by move.
+import { Chart, key, legend } from "chart";
+import { $, brief, figures, fixed, h, ledger, scientific, table, verdict } from "dom";
+
+const SETS = { support: "Support", error: "Error", remaining: "Remaining", new: "Arriving", forgotten: "Forgotten" };
+const LIMITS = {
+  bound: "θ reached ±C",
+  zero: "θ reached 0",
+  margin: "h reached ±ε",
+  bias: "no Support row: b moved until h reached ±ε",
+  inside: "inside the tube: nothing moves",
+  aligned: "the Support rows are back on their margins",
+};
+const ACTIONS = { learn: "learning", forget: "forgetting", repair: "repairing" };
+const MOVE_MS = 1100;
+let scene, frame, current, select, timer;
+
+const redraw = () => frame && draw(current);
+export const chart = new Chart($("svr-plot"), redraw);
+const diagram = new Chart($("diagram"), redraw);
+export const nameOf = (id) => `row ${id}`;
+export const axisNames = ({ features, target }) => [features[0], target];
+export const stepAt = (x, y) => ({ learn: [x], y });
+
+legend($("svr-legend"), [...Object.entries(SETS).slice(0, 4), ["earlier", "Curve before", true]]);
+$("back").onclick = () => (walk(false), select(current - 1));
+$("forward").onclick = () => (walk(false), select(current + 1));
+$("walk").onclick = () => walk(!timer);
+$("moves").onpointerdown = $("moves").onkeydown = () => walk(false);
+
+export function show(newScene, newFrame) {
+  [scene, frame] = [newScene, newFrame];
+  walk(false);
+  const count = frame.states.at(-1).number;
+  $("svr-title").textContent = frame.action ? `${count} ${count === 1 ? "move" : "moves"} in ${ACTIONS[frame.action]} row ${frame.subject}` : "No update to show";
+  drawChecks();
+  select = ledger($("moves"), table(["<Move", "<Row", "<From", "<To", "Step", "<Limit", "b"], frame.states.map(ledgerRow)), draw);
+}
+
+function walk(on) {
+  timer = clearInterval(timer);
+  $("walk").textContent = on ? "Pause" : "Play moves";
+  if (!on) return;
+  const last = frame.states.length - 1;
+  select(current === last ? 0 : current + 1);
+  timer = setInterval(() => (current === last ? walk(false) : select(current + 1)), MOVE_MS);
+}
+
+function ledgerRow(state) {
+  if (!state.number) return ["Start", "", "", "", "", "", fixed(state.b, 4)];
+  const set = (name) => (name ? h("span", { class: "set" }, key(name), SETS[name]) : "");
+  return [String(state.number), String(state.row ?? "all"), set(state.left), set(state.joined), fixed(state.step), LIMITS[state.limit], fixed(state.b, 4)];
+}
+
+function telling(state) {
+  if (!state.number) {
+    const i = frame.ids.indexOf(frame.subject);
+    return i < 0 ? "" : `Before any move, row ${frame.subject} has θ = ${brief(state.theta[i], 3)} and h = ${brief(state.h[i], 3)}.`;
+  }
+  if (state.row === null) return `Move ${state.number}: ${LIMITS[state.limit]}.`;
+  const cause = state.driven !== null && state.driven !== state.row ? `while row ${state.driven} was driven, ` : "";
+  return `Move ${state.number}: ${cause}row ${state.row} went from ${SETS[state.left]} to ${SETS[state.joined]} (${LIMITS[state.limit]}).`;
+}
+
+function drawChecks() {
+  const { checks } = frame, sets = frame.states.at(-1).sets;
+  figures($("svr-figures"), ["support", "error", "remaining"].map((name) => [[key(name), ` ${SETS[name]}`], String(sets.filter((set) => set === name).length)]));
+  const rows = [
+    ["Optimality: the worst margin outside its interval", "optimality"],
+    ["Sum of the coefficients", "sum"],
+    ["Distance from a fit from scratch, in the predictions", "predictions"],
+    ["Distance from that fit, in the bias b", "bias"],
+  ].map(([name, field]) => checks && [h("td", { class: "wrap" }, name), scientific(checks[field]), verdict(checks[field] < checks.limit)]);
+  $("svr-checks").replaceChildren(table(["<Check", "Size", ""], checks ? rows : []));
+}
+
+function draw(index) {
+  current = index;
+  const state = frame.states[index], final = index === frame.states.length - 1;
+  $("back").disabled = index === 0;
+  $("forward").disabled = final;
+  $("telling").textContent = telling(state);
+  const size = frame.ids.length > 80 ? 3.4 : 5;
+  const rows = frame.ids.map((id, i) => {
+    const title = `Row ${id}: ${SETS[state.sets[i]]}, θ = ${brief(state.theta[i], 4)}, h = ${brief(state.h[i], 4)}`;
+    return { id, kind: state.sets[i], size: state.sets[i] === "new" ? 6 : size, title };
+  });
+  const marked = [...new Set([frame.subject, state.row])].map((id) => frame.ids.indexOf(id)).filter((i) => i >= 0);
+  const notes = (on, at) => marked.flatMap((i) => [frame.ids[i] === frame.subject && on.halo(at(i)), on.tag(at(i), `row ${frame.ids[i]}`)]);
+  drawData(state, rows, notes);
+  drawDiagram(state, frame.states[index - 1], rows, notes);
+}
+
+function drawData(state, rows, notes) {
+  const [xName, yName] = scene.planar ? axisNames(scene) : ["Row", scene.target];
+  chart.frame({ x: frame.xRange, y: frame.yRange, xName, yName });
+  const curve = (values, shift = 0) => frame.grid.map((x, i) => [x, values[i] + shift]);
+  const tube = [...curve(state.curve, frame.epsilon), ...curve(state.curve, -frame.epsilon).reverse()];
+  const earlier = state.number > 0 && chart.path("earlier", curve(frame.states[0].curve));
+  chart.show(rows.map((row, i) => ({ ...row, x: frame.x[i], y: frame.y[i] })));
+  chart.draw([chart.path("tube", tube), earlier, chart.path("curve", curve(state.curve))], notes(chart, (i) => [frame.x[i], frame.y[i]]));
+}
+
+function drawDiagram(state, previous, rows, notes) {
+  const { C, epsilon, hReach: far } = frame;
+  diagram.frame({
+    x: [-far, far],
+    y: [-1.22 * C, 1.22 * C],
+    xName: "Margin h = f(x) − y",
+    yName: "Coefficient θ",
+    xTicks: () => [[-far / 1.25, brief(-far / 1.25, 3)], ...(epsilon > far / 25 ? [[-epsilon, "−ε"], [epsilon, "ε"]] : [[0, "0"]]), [far / 1.25, brief(far / 1.25, 3)]],
+    yTicks: () => [[-C, "−C"], [0, "0"], [C, "C"]],
+  });
+  const rails = [
+    diagram.path("rail error", [[-far, C], [-epsilon, C], null, [epsilon, -C], [far, -C]]),
+    diagram.path("rail support", [[-epsilon, C], [-epsilon, 0], null, [epsilon, 0], [epsilon, -C]]),
+    diagram.path("rail remaining", [[-epsilon, 0], [epsilon, 0]]),
+  ];
+  const at = (i, from = state) => [from.h[i], from.theta[i]];
+  const kind = (id) => (id === state.row || id === state.driven ? "arrow lead" : "arrow");
+  const arrows = previous ? frame.ids.map((id, i) => diagram.arrow(kind(id), at(i, previous), at(i))) : [];
+  diagram.show(rows.map((row, i) => ({ ...row, x: state.h[i], y: state.theta[i] })));
+  diagram.draw([...rails, ...arrows], notes(diagram, at));
+}

@@ -1,0 +1,52 @@
+"""The Lab's page: live, or recorded so that it works from a file."""
+
+from typing import Any
+
+from streamsvm.lab import formulas, pages
+from streamsvm.lab.bench import Bench
+from streamsvm.lab.scenes import Scene, Step
+
+RECORDED_STEPS = 24
+"""A recording holds this many steps of a stream, or of the user's own history."""
+
+_MODULES = ("lab", "source", "controls", "svdd", "svr", "matrix", "chart", "dom")
+
+
+def live_page(bench: Bench) -> str:
+    """Return the page that asks the server for each frame."""
+    return _page([scene.description() for scene in bench.scenes.values()], live=True)
+
+
+def recorded_page(bench: Bench, request: Any = None) -> str:
+    """Return a page that holds every scene's frames, after those of a live page's `request`."""
+    scenes = [
+        _recorded(bench, scene.description(), _continuation(scene), len(scene.steps))
+        for scene in bench.scenes.values()
+    ]
+    if request is not None:
+        scene, parameters, steps = bench.parse(request)
+        own = scene.description() | {"parameters": parameters, "steps": steps}
+        first = max(min(len(scene.steps), len(steps)), len(steps) - RECORDED_STEPS)
+        story = "The steps that led up to this export. Undo and Step move through them."
+        named = {"key": "own", "title": "As exported", "story": story, "suggestion": None}
+        scenes.insert(0, _recorded(bench, own, [], first) | named)
+    return _page(scenes, live=False)
+
+
+def _continuation(scene: Scene) -> list[Step]:
+    if scene.suggestion and scene.model == "svdd":
+        return [{"learn": list(scene.suggestion)}]
+    rows = range(len(scene.steps), min(len(scene.steps) + RECORDED_STEPS, len(scene.X)))
+    return [{"row": row} for row in rows]
+
+
+def _recorded(bench: Bench, scene: dict[str, Any], more: list[Step], first: int) -> dict[str, Any]:
+    steps = scene["steps"] + more
+    request = {"scene": scene["key"], "parameters": scene["parameters"]}
+    frames = {n: bench.frame(request | {"steps": steps[:n]}) for n in range(first, len(steps) + 1)}
+    return scene | {"frames": frames, "recordedSteps": steps}
+
+
+def _page(scenes: list[dict[str, Any]], live: bool) -> str:
+    data = {"scenes": scenes, "live": live}
+    return pages.render("lab.html", _MODULES, data, live=live, steps=formulas.steps())

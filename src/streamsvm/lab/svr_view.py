@@ -1,0 +1,114 @@
+"""The frame of one Online SVR update: the solution before it, and after each move."""
+
+from typing import Any
+
+import numpy as np
+
+from streamsvm.core import kernels
+from streamsvm.core.buffers import Floats
+from streamsvm.lab.drawing import listed, span
+from streamsvm.lab.scenes import Scene, Step
+from streamsvm.models.svr import OnlineSVR
+from streamsvm.models.svr_trace import Move
+
+CURVE_POINTS = 121
+MOST_MOVES = 200  # shown: the first ones, and the last
+
+
+def frame(scene: Scene, model: OnlineSVR, step: Step) -> dict[str, Any]:
+    """Take the step, traced, and return all that the page shows of it."""
+    X, y, start = _opening(scene, model, step)
+    match step:
+        case {"learn": x, "y": target}:
+            moves = model.trace(x, target)
+            start["ids"][-1] = subject = int(model.ids_[-1])
+        case {"forget": subject}:
+            moves = model.trace_forget(subject)
+        case {"repair": subject, "y": target}:
+            moves = model.trace_repair(subject, target)
+        case _:
+            subject, moves = None, []
+    ids = np.array(start["ids"], int)
+    where = X[:, 0] if scene.planar else ids
+    x_range = span(where, 0.04 if len(ids) > 9 else 0.2)
+    grid = np.linspace(x_range[0], x_range[1], CURVE_POINTS) if scene.planar else ids
+    columns = _columns(model, X, grid[:, None] if scene.planar else X)
+    at_rows = _columns(model, X, X)
+
+    def picture(theta: Floats, b: float, sets: list[str]) -> dict[str, Any]:
+        curve, h = theta @ columns + b, theta @ at_rows + b - y
+        return {
+            "theta": listed(theta),
+            "h": listed(h),
+            "b": b,
+            "sets": sets,
+            "curve": listed(curve),
+        }
+
+    def after(move: Move) -> dict[str, Any]:
+        theta, sets, places = (
+            np.zeros(len(ids)),
+            np.full(len(ids), "forgotten"),
+            np.searchsorted(ids, move.ids),
+        )
+        theta[places], sets[places] = move.theta, move.sets
+        facts = ("row", "left", "joined", "step", "limit", "driven")
+        return picture(theta, move.b, sets.tolist()) | {name: getattr(move, name) for name in facts}
+
+    shown = [k for k in range(len(moves)) if k < MOST_MOVES - 1 or k == len(moves) - 1]
+    states = [picture(np.array(start["theta"]), start["b"], start["sets"]) | {"number": 0}]
+    states += [after(moves[k]) | {"number": k + 1} for k in shown]
+    margins = [*states[0]["h"], *states[-1]["h"]]
+    return {
+        "action": next(iter(step), None),
+        "subject": subject,
+        "ids": ids.tolist(),
+        "stored": getattr(model, "ids_", ids).tolist(),
+        "x": listed(where),
+        "y": listed(y),
+        "grid": listed(grid),
+        "xRange": x_range,
+        "yRange": span([*(y - model.epsilon), *(y + model.epsilon)], 0.1),
+        "hReach": span([0.0, 2.0 * model.epsilon, *np.abs(margins)], 0.08)[1],
+        "C": model.C,
+        "epsilon": model.epsilon,
+        "states": states,
+        "checks": _checks(model),
+    }
+
+
+def _opening(scene: Scene, model: OnlineSVR, step: Step) -> tuple[Floats, Floats, dict[str, Any]]:
+    """Return the rows, and their state, once the step has changed the problem but nothing moved."""
+    X, y = (
+        getattr(model, "X_", np.empty((0, len(scene.features)))),
+        getattr(model, "y_", np.empty(0)),
+    )
+    start: dict[str, Any] = {
+        name: list(getattr(model, f"{name}_", ())) for name in ("ids", "theta", "sets")
+    }
+    start["b"] = float(model.intercept_[0]) if len(y) else step.get("y", 0.0)
+    if "learn" in step:
+        X, y = np.vstack([X, step["learn"]]), np.append(y, step["y"])
+        for name, value in (("ids", -1), ("theta", 0.0), ("sets", "new")):
+            start[name].append(value)
+    elif "repair" in step:
+        y[model.ids_ == step["repair"]] = step["y"]
+    return X, y, start
+
+
+def _columns(model: OnlineSVR, X: Floats, points: Floats) -> Floats:
+    return kernels.matrix(model.kernel_, X, points) if len(X) else np.empty((0, len(points)))
+
+
+def _checks(model: OnlineSVR) -> dict[str, float] | None:
+    if len(getattr(model, "ids_", ())) == 0:
+        return None
+    X = model.X_
+    fresh = OnlineSVR(**model.get_params()).fit(X, model.y_)
+    return {
+        "optimality": model.kkt_violation(),
+        "predictions": float(np.abs(model.predict(X) - fresh.predict(X)).max()),
+        "bias": float(abs(model.intercept_ - fresh.intercept_)[0]),
+        "limit": 1e-7 * max(float(np.ptp(model.y_)), 1.0),
+        "sum": float(abs(model.theta_.sum())),
+    }
