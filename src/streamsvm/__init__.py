@@ -7,16 +7,18 @@ if TYPE_CHECKING:
     from streamsvm.models.saving import load
     from streamsvm.models.svdd import ORLSSVDD
     from streamsvm.models.svr import OnlineSVR
+    from streamsvm.streams.forecaster import Forecaster
 
 __version__ = "0.1.0"
-__all__ = ["ORLSSVDD", "OnlineSVR", "load"]
+__all__ = ["ORLSSVDD", "Forecaster", "OnlineSVR", "load"]
 
-MODELS = ("OnlineSVR", "ORLSSVDD")
+MODELS = ("OnlineSVR", "ORLSSVDD", "Forecaster")
 
 # Imported on first use: scikit-learn and Numba take over a second, which `--help` must not pay.
 _MODULE_OF = {
     "ORLSSVDD": "streamsvm.models.svdd",
     "OnlineSVR": "streamsvm.models.svr",
+    "Forecaster": "streamsvm.streams.forecaster",
     "load": "streamsvm.models.saving",
 }
 

@@ -13,12 +13,17 @@ STEPS = np.arange(90.0)
 X = np.column_stack([np.sin(0.7 * STEPS), np.cos(1.3 * STEPS)])
 Y = X[:, 0] * X[:, 1] + 0.2 * np.sin(5.1 * STEPS)
 STOP = 60  # each file was saved after this many rows
-PARAMETERS = {"OnlineSVR": {"window": 24, "C": 3.0}, "ORLSSVDD": {"window": 24}}
+PARAMETERS = {
+    "OnlineSVR": {"window": 24, "C": 3.0},
+    "ORLSSVDD": {"window": 24},
+    "Forecaster": {"window": 24, "horizon": 2},
+}
 
 
 def run(model, part):
     needs_labels = type(model).__name__ in ("OnlineSVR", "Forecaster")
-    return model.stream(X[part], Y[part]) if needs_labels else model.stream(X[part])
+    result = model.stream(X[part], Y[part]) if needs_labels else model.stream(X[part])
+    return result[1:3] if isinstance(result, tuple) else result
 
 
 @pytest.mark.parametrize("version", range(1, VERSION + 1))

@@ -13,7 +13,7 @@ from streamsvm.core.svdd.weights import weigh
 from streamsvm.core.vectors import add, argmax, copy, dot, fill, oldest, smallest, total
 
 EPS = 2.2e-16
-DRIFT = 1e-10
+DRIFT = 2e-11
 """P is rebuilt when a column of HP − I exceeds this, plus what rounding alone explains."""
 
 AUDIT_EVERY = 256
@@ -165,7 +165,7 @@ def _condition(s: State) -> float:
 @jit_inline
 def _ill_conditioned(s: State) -> bool:
     """Say whether the error of δᵀPδ, about ε·condition²/n of the Schur complement, matters."""
-    return EPS * _condition(s) ** 2 > DRIFT * 0.1 * s.now[0].n
+    return EPS * _condition(s) ** 2 > DRIFT * 0.25 * s.now[0].n
 
 
 @jit_inline
@@ -199,7 +199,7 @@ def _check(s: State) -> int:
     """Now and then, test one column of HP − I, and that row of Hv = e and Hw = k."""
     now, n = s.now[0], s.now[0].n
     rounding = EPS * _condition(s)
-    now.suspicion += 1 / AUDIT_EVERY + rounding / DRIFT
+    now.suspicion += 1 / AUDIT_EVERY + 0.2 * rounding / DRIFT
     if now.suspicion < 1:
         return DONE
     now.suspicion, now.audited = 0.0, (now.audited + 1) % n

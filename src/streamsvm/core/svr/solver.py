@@ -68,6 +68,10 @@ class SVRSolver:
         """The id of the next row, which is also the number of rows learned."""
         return self._next_id.item()
 
+    @next_id.setter
+    def next_id(self, key: int) -> None:
+        self._next_id[0] = key
+
     @property
     def ids(self) -> Ints:
         """The id at each position."""
