@@ -119,7 +119,7 @@ class Clock:
 
 
 def text(time: float) -> str:
-    """Write seconds since 1970 as an ISO 8601 time in UTC, or as the number if it is no such time."""
+    """Write seconds since 1970 as ISO 8601 in UTC, or as a number if it is no likely date."""
     if not 1e8 < abs(time) < 1e11:
         return f"{time:.15g}"
     return (datetime(1970, 1, 1) + timedelta(seconds=time)).isoformat(" ")

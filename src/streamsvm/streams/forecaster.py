@@ -111,17 +111,21 @@ class Forecaster(Saveable):
                 rows,
                 1.0,
                 1.0 if C is None else checks.number("C", C, 0, 1e6, strict=True),
+                False,
                 None if gamma is None else checks.number("gamma", gamma),
                 0.1 if epsilon is None else checks.number("epsilon", epsilon),
             )
             members = [fixed]
-        self._parameters = {
+        self._parameters: dict[str, Any] = {
             "lags": lags,
             "horizon": horizon,
             "window": clock.setting(window),
             "coverage": coverage,
+            "max_waiting": max_waiting,
+            "C": C,
+            "epsilon": epsilon,
+            "gamma": gamma,
         }
-        self._parameters |= {"max_waiting": max_waiting, "C": C, "epsilon": epsilon, "gamma": gamma}
         self._engine = Engine(Settings(lags, rows, span, coverage, members), Ledger.empty(0))
         self._waiting = Waiting(checks.whole("max_waiting", max_waiting, 1))
         self._sensors, self._clock = sensors.Sensors(), clock.Clock()
@@ -192,23 +196,27 @@ class Forecaster(Saveable):
 
         X is None for a plain series. Where y is NaN, the row goes on waiting for its label.
         """
-        labels = None if y is None else sensors.numbers("y", y)
-        table = self._sensors.table(np.empty((np.size(labels), 0)) if X is None else X)
-        labels = np.full(len(table), np.nan) if labels is None and X is not None else labels
-        if labels is None or labels.shape not in ((len(table),), (len(table), 1)):
+        labels = np.empty(0) if y is None else sensors.numbers("y", y)
+        table = self._sensors.table(np.empty((labels.size, 0)) if X is None else X)
+        labels = np.full(len(table), np.nan) if y is None else labels
+        if labels.shape not in ((len(table),), (len(table), 1)):
             raise ValueError(
-                f"y needs one label for each of {len(table)} rows; got shape {np.shape(labels)}."
+                f"y needs one label for each of {len(table)} rows; got shape {labels.shape}."
             )
         times = clock.all_seconds(at, len(table))
         if self._next_id == 0 and len(table):
             self._start(X, table.shape[1], times[0], table=True)
         predictions = []
-        columns = (np.isnan(table).any(axis=1).tolist(), times.tolist(), labels.ravel().tolist())
+        columns: tuple[Any, ...] = (
+            np.isnan(table).any(axis=1).tolist(),
+            times.tolist(),
+            labels.ravel().tolist(),
+        )
         for row, gaps, time, label in zip(table, *columns, strict=True):
             predictions.append(self._predict(row.copy(), gaps, time))
             if label == label:
                 self._give(self._next_id - 1, label)
-        kinds = (np.int64, float, float, float, "U6")
+        kinds = ("int64", "float64", "float64", "float64", "U6")
         return Prediction._make(
             np.array([p[k] for p in predictions], kind) for k, kind in enumerate(kinds)
         )
@@ -222,7 +230,7 @@ class Forecaster(Saveable):
             )
         engine, ids = self._current(), self._next_id + np.arange(steps)
         if engine.design is None or engine.blend.scored < WARMUP:
-            return Prediction(ids, *np.full((3, steps), np.nan), np.full(steps, "warmup"))
+            return Prediction._make([ids, *np.full((3, steps), np.nan), np.full(steps, "warmup")])
         labels = (
             dict(zip(engine.ledger.ids.tolist(), engine.ledger.y.tolist(), strict=True))
             | self._waiting.early
@@ -243,9 +251,7 @@ class Forecaster(Saveable):
         """Return the parameters, the counts, the lags in use, and the members, the leader first."""
         engine = self._current()
         names = [member.name() for member in engine.settings.members] + ["last label"]
-        shares: dict[str, float] = {}
-        for name, weight in zip(names, engine.blend.weights(), strict=False):
-            shares[name] = shares.get(name, 0.0) + weight
+        shares = dict(zip(names, engine.blend.weights(), strict=False))
         return {
             "model": self._kind,
             "parameters": dict(self._parameters),
@@ -354,8 +360,8 @@ class Forecaster(Saveable):
             if (position := self._engine.ledger.position(int(row_id))) is not None:
                 return position
         raise KeyError(
-            f"No row with the id {row_id!r} is held: it is yet to come, was forgotten, has left the "
-            "window, or waited for more than max_waiting rows."
+            f"No row with the id {row_id!r} is held: it is yet to come, was forgotten, has left "
+            "the window, or waited for more than max_waiting rows."
         )
 
     def _between(self, first: Any, last: Any) -> list[int]:

@@ -1,7 +1,7 @@
 """From raw columns and labels to the rows that the SVRs see: lags, scales and relevance."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,12 +22,18 @@ LEAST_GAIN = 0.02
 WILD = 100.0
 """Scales from the centre at which a label is clipped."""
 
+JUMP = 30.0
+"""A label this many scales from the one before is not repeated until another confirms it."""
+
+PERSISTENT = 0.6
+"""Labels persist if they change by less than this share of their scale."""
+
 _PROBE = {"rows": 400, "gamma": 0.3, "C": 10.0, "epsilon": 0.1, "least": 48}
 _LEAST_RELEVANCE = 0.02
 
 
 class Design(NamedTuple):
-    """A model row is clip((raw − centre)·per_scale)·relevance, for the features and then the lags."""
+    """A model row is clip((raw − centre)·per_scale)·relevance: the features, then the lags."""
 
     lags: Ints  # 1 is the newest label
     spacing: int  # rows from one label to the next, as a rule
@@ -36,6 +42,29 @@ class Design(NamedTuple):
     relevance: Floats
     y_centre: float
     y_scale: float  # 0 if the label has not moved
+    step: float = 0.0  # the usual change from the last label, or 0 where that label tells little
+
+    def frame(self, of_change: bool, last: Any) -> tuple[Any, float]:
+        """Return the origin and unit of a member's target: the label's level, or its change."""
+        return (last, self.step) if of_change and self.step else (self.y_centre, self.y_scale)
+
+    def targets(self, of_change: bool, last: Any, y: Floats) -> Floats:
+        """Return labels as a member sees them."""
+        origin, unit = self.frame(of_change, last)
+        return np.clip((y - origin) / (unit or 1.0), -WILD, WILD)
+
+    def last(self, newest: float, before: float) -> float:
+        """Return the label to repeat, of the two newest that are known; either may be NaN."""
+        if abs(newest - before) > JUMP * self.y_scale > 0:
+            return min(newest, before, key=lambda label: abs(label - self.y_centre))
+        return newest if newest == newest else self.y_centre
+
+
+def last_labels(ledger: Ledger, first: int, design: Design) -> Floats:
+    """Return the label that each of the ledger's rows from position `first` on would repeat."""
+    pairs = np.empty((len(ledger) - first, 2))
+    ledger.lagged(ledger.ids[first:], np.arange(2), pairs)
+    return np.array([design.last(*pair) for pair in pairs.tolist()])
 
 
 def raw_rows(ledger: Ledger, first: int, lags: Ints, spacing: int) -> Floats:
@@ -72,17 +101,13 @@ def fit(ledger: Ledger, first: int, lags: int | str, weigh: bool) -> Design:
     chosen = (
         _helpful_lags(ledger, first, design) if isinstance(lags, str) else np.arange(1, lags + 1)
     )
-    design = _with_lags(design, chosen)
+    step = float(np.minimum(np.abs(y - last_labels(ledger, first, design)), y_scale).mean())
+    design = _with_lags(design, chosen)._replace(step=step if step < PERSISTENT * y_scale else 0.0)
     if not weigh or len(y) < _PROBE["least"] or len(design.centre) < 2 or y_scale == 0:
         return design
     first = max(first, len(ledger) - int(_PROBE["rows"]))
     Z = standardised(raw_rows(ledger, first, chosen, spacing), design)
-    return design._replace(relevance=_relevance(Z, targets(design, ledger.y[first:])))
-
-
-def targets(design: Design, y: Floats) -> Floats:
-    """Return labels as the SVRs see them."""
-    return np.clip((y - design.y_centre) / (design.y_scale or 1.0), -WILD, WILD)
+    return design._replace(relevance=_relevance(Z, design.targets(False, None, ledger.y[first:])))
 
 
 def _with_lags(design: Design, lags: Ints) -> Design:
@@ -112,7 +137,10 @@ def _helpful_lags(ledger: Ledger, first: int, design: Design) -> Ints:
     Z = standardised(raw_rows(ledger, first, candidates, design.spacing), wide)
     given = np.column_stack([np.ones(n), Z[:, : features + len(chosen)]])
     left = np.column_stack(
-        [Z[:, features:], np.clip(targets(design, ledger.y[first:]), -scales.FAR, scales.FAR)]
+        [
+            Z[:, features:],
+            np.clip(design.targets(False, None, ledger.y[first:]), -scales.FAR, scales.FAR),
+        ]
     )
     basis, strength, _ = np.linalg.svd(given, full_matrices=False)
     basis = basis[:, strength > 1e-6 * strength[0]]

@@ -14,7 +14,7 @@ from streamsvm.streams.forecasting import design
 from streamsvm.streams.forecasting.blend import Blend, Guess
 from streamsvm.streams.forecasting.design import Design
 from streamsvm.streams.forecasting.ledger import Entry, Ledger
-from streamsvm.streams.forecasting.pool import Member, Pool
+from streamsvm.streams.forecasting.pool import Member, Pool, Rows
 
 FIRST_FIT = 4
 LEAST_PERIOD = 100
@@ -22,12 +22,6 @@ LEAST_PERIOD = 100
 
 STRAIN = 8
 """It is also rebuilt after this many labels in a row that lie far out on the present scales."""
-
-TUBE = (0.3, 0.01, 0.15)
-"""ε is this share of the pool's mean error, within these bounds."""
-
-JUMP = 30.0
-"""A label this many scales from the one before is not repeated until another confirms it."""
 
 REPLAYED = 256
 """After a correction, this many of the newest labels are predicted again to judge the members."""
@@ -95,19 +89,10 @@ class Engine:
 
     def guess(self, entry: Entry) -> Guess | None:
         """Predict a row, or return None while there are too few labels. Changes nothing."""
-        if self.design is None:
+        if (plan := self.design) is None:
             return None
-        self._model_row(entry, self.design)
-        newest, before = self._lagged[0, :2].tolist()
-        centre, scale = self.design.y_centre, self.design.y_scale
-        last = (
-            centre
-            if newest != newest
-            else before
-            if abs(newest - before) > JUMP * scale > 0
-            else newest
-        )
-        values = [centre + scale * solver.predict_one(self._z[0]) for solver in self.pool.solvers]
+        _, last = self._model_row(entry, plan)
+        values = self.pool.predict(plan, self._z[0], last)
         values = [value if value == value else last for value in values]  # a window can run empty
         return self.blend.guess([*values, last] if self.settings.pooled else values)
 
@@ -122,13 +107,13 @@ class Engine:
             return
         if plan and schedule.learned < schedule.due:
             t = (y - plan.y_centre) / (plan.y_scale or 1.0)
-            fit = self._model_row(entry, plan)
+            fit, last = self._model_row(entry, plan)
             schedule.strained = schedule.strained + 1 if fit or abs(t) > scales.FAR / 2 else 0
             outgrown = fit == scales.OUTGROWN or (t != 0 and plan.y_scale == 0)
             if newer >= self.settings.rows or not (
                 outgrown or schedule.strained >= schedule.patience
             ):
-                self.pool.learn(entry.id, self._z[0], min(max(t, -design.WILD), design.WILD), newer)
+                self.pool.learn(plan, entry.id, self._z[0], last, y, newer)
                 return
             schedule.patience *= 1 if outgrown else 2  # the scales may need more rows to follow
             self._rebuild()
@@ -178,11 +163,12 @@ class Engine:
             return
         plan = design.fit(ledger, first, settings.lags, weigh=settings.pooled)
         Z = design.standardised(design.raw_rows(ledger, first, plan.lags, plan.spacing), plan)
-        share, least, most = TUBE
-        error = self.blend.slow_error / plan.y_scale if plan.y_scale and self.blend.scored else 0.2
-        tube = min(max(share * error, least), most)
-        t = design.targets(plan, ledger.y[first:])
-        self._adopt(plan, Pool.fit(settings.members, Z, t, ledger.ids[first:], tube))
+        last, errors = (
+            design.last_labels(ledger, first, plan),
+            self.blend.slow if self.blend.scored else None,
+        )
+        rows = Rows(ledger.ids[first:], Z, last, ledger.y[first:])
+        self._adopt(plan, Pool.fit(settings.members, plan, rows, errors))
         self.schedule.strained = 0
 
     def _adopt(self, plan: Design, pool: Pool) -> None:
@@ -191,9 +177,10 @@ class Engine:
         self._id, self._lagged = np.empty(1, np.int64), np.empty((1, len(self._offsets)))
         self._raw, self._z = np.empty((2, 1, len(plan.centre)))
 
-    def _model_row(self, entry: Entry, plan: Design) -> int:
-        """Put a row's two newest labels and lags in `_lagged`, and its model row in `_z`."""
+    def _model_row(self, entry: Entry, plan: Design) -> tuple[int, float]:
+        """Put a row's model row in `_z`. Return how the scales fit it, and its last label."""
         self._id[0], features = entry.id, len(entry.x)
         self.ledger.lagged(self._id, self._offsets, self._lagged)
         self._raw[0, :features], self._raw[0, features:] = entry.x, self._lagged[0, 2:]
-        return scales.standardise(self._raw, plan.centre, plan.per_scale, plan.relevance, self._z)
+        fit = scales.standardise(self._raw, plan.centre, plan.per_scale, plan.relevance, self._z)
+        return fit, plan.last(self._lagged.item(0), self._lagged.item(1))

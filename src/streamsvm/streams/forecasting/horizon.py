@@ -47,10 +47,10 @@ def _paths(engine: Engine, plan: Design, histories: Floats, steps: int, lead: in
             design.standardised(paths[:, now - lead + 1 - plan.lags], plan),
             paths[:, now - lead],
         )
-        members = [
-            plan.y_centre + plan.y_scale * solver.predict(Z) if len(solver) else last
-            for solver in engine.pool.solvers
-        ]
+        members = []
+        for member, solver in zip(engine.pool.members, engine.pool.solvers, strict=True):
+            origin, unit = plan.frame(member.of_change, last)
+            members.append(origin + unit * solver.predict(Z) if len(solver) else last)
         paths[:, now] = sum(
             weight * values for weight, values in zip(weights, [*members, last], strict=False)
         )
