@@ -1,0 +1,81 @@
+"""Labels that are kept apart from the rows, and joined to them by time."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from streamsvm.core.buffers import Floats, Ints
+
+NO_ROW = -1
+
+
+@dataclass
+class LabelJoin:
+    """Gives each label to the last row at or before its time, once the label is known.
+
+    `match` each batch of rows, and before predicting a row `release` what is due at its time. A
+    label's row is certain only once a later row is seen, so no label is due at its own time. Rows
+    without a time, or behind an earlier row's time, take no label. Nothing is kept for each row.
+
+    Attributes
+    ----------
+    time, value, known, row : arrays
+        The labels not yet released, in the order in which they fall due.
+    newest_time, newest_row : float, int
+        The row that takes labels from its time on, unless a later one comes.
+    """
+
+    time: Floats
+    value: Floats
+    known: Floats
+    row: Ints
+    newest_time: float = -math.inf
+    newest_row: int = NO_ROW
+
+    @classmethod
+    def of(cls, time: Floats, value: Floats, known: Floats) -> Self:
+        """Take labels in any order. None is known before its own time, and NaN is no label."""
+        known = np.maximum(known, time)
+        order = np.lexsort((time, known))
+        order = order[~np.isnan(value[order])]
+        return cls(time[order], value[order], known[order], np.full(len(order), NO_ROW))
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def match(self, first: int, at: Floats) -> None:
+        """Find the labels of rows `first`, `first` + 1, … that have these times."""
+        times = np.append(self.newest_time, at)
+        rows = np.append(self.newest_row, first + np.arange(len(at)))
+        in_order = times == np.fmax.accumulate(times)
+        times, rows = times[in_order], rows[in_order]
+        reached = (times[0] <= self.time) & (self.time <= times[-1])
+        self.row = self.row.copy()  # an exported state or a copy may share the array
+        self.row[reached] = rows[times.searchsorted(self.time[reached], "right") - 1]
+        self.newest_time, self.newest_row = float(times[-1]), int(rows[-1])
+
+    def release(self, now: float, *, ended: bool = False) -> Iterator[tuple[int, float]]:
+        """Remove and return the row and value of each label that a row at time `now` may use.
+
+        If the rows have `ended`, the last one's own label is due as well.
+        """
+        count = 0
+        while count < len(self) and self.known[count] <= now and (ended or self.time[count] < now):
+            count += 1
+        due = zip(self.row[:count].tolist(), self.value[:count].tolist(), strict=True)
+        self.time, self.value = self.time[count:], self.value[count:]
+        self.known, self.row = self.known[count:], self.row[count:]
+        return due
+
+    def in_hindsight(self, at: Floats) -> Floats:
+        """Return each row's final label, or NaN, given the times of all the rows. For scoring."""
+        join = replace(self)
+        join.match(0, at)
+        y = np.full(len(at), np.nan)
+        for row, value in join.release(math.inf):
+            if row != NO_ROW:
+                y[row] = value
+        return y

@@ -1,0 +1,114 @@
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal, assert_equal
+
+from streamsvm import Forecaster
+from streamsvm.files import model_file
+from streamsvm.jobs.forecasting import ForecastJob
+from streamsvm.jobs.labels import LabelJoin
+from streamsvm.jobs.rows import Rows
+
+COUNT = 240
+nan = np.nan
+
+
+def plant():
+    """Rows a minute apart, with a gap, a repeated time, a missing one and a step back."""
+    rng = np.random.default_rng(0)
+    X, at = rng.normal(size=(COUNT, 2)), 60.0 * np.arange(COUNT)
+    y = np.sin(X[:, 0]) + X[:, 1] + 0.1 * rng.normal(size=COUNT)
+    X[90, 0], y[95], at[100], at[110], at[120] = nan, nan, at[99], nan, at[115]
+    return Rows(X, y, at)
+
+
+def join(*lines):
+    return LabelJoin.of(*np.array(lines, float).T)
+
+
+def new_job(joined, **settings):
+    """Joined labels are off the rows' times, come out of order, and include a correction."""
+    labels = None
+    if joined:
+        time, y = 60.0 * np.arange(COUNT) + 30 * (np.arange(COUNT) % 2), plant().y
+        known = time + np.random.default_rng(1).integers(0, 600, COUNT)
+        labels = join(*zip(time, y, known, strict=True), (time[60], 5.0, time[150]))
+    return ForecastJob(Forecaster(window=80, horizon=2, **settings), labels)
+
+
+def run(job, batches):
+    return [np.concatenate(column) for column in zip(*map(job.step, batches), strict=True)]
+
+
+@pytest.mark.parametrize("joined", [False, True])
+@pytest.mark.parametrize("size", [1, 7, 100])
+def test_results_and_tally_do_not_depend_on_the_batches(joined, size):
+    whole, cut = new_job(joined), new_job(joined)
+    assert_equal(run(cut, plant().batches(size)), run(whole, [plant()]))
+    assert cut.tally == whole.tally
+    assert whole.tally.scored > 200
+
+
+@pytest.mark.parametrize("joined", [False, True])
+def test_a_saved_or_pickled_job_continues_bit_for_bit(joined, tmp_path):
+    job, (first, second) = new_job(joined), plant().batches(130)
+    job.step(first)
+    model_file.write(tmp_path / "job", "job", job.export())
+    saved = model_file.read(tmp_path / "job")[1]
+    copies = [ForecastJob.restore(saved), ForecastJob.restore(saved)]
+    copies.append(pickle.loads(pickle.dumps(job)))
+    expected = job.step(second)
+    for copy in copies:
+        assert_equal(copy.step(second), expected)
+        assert copy.tally == job.tally
+
+
+def test_the_state_stops_growing():
+    job, sizes = new_job(False, lags=2, max_waiting=5), []
+    for _ in range(6):
+        job.step(plant()._replace(at=None))
+        sizes.append(len(pickle.dumps(job)))
+    # The members' numbers of Support rows, and so their sizes, wander a little.
+    assert sizes[-1] < 1.2 * sizes[1]
+
+
+def test_the_baseline_repeats_the_last_label_known_at_the_horizon():
+    y = np.array([1, 2, nan, 4, 5, 6, 7])
+    results = ForecastJob(Forecaster(horizon=2)).step(Rows(np.empty((7, 0)), y))
+    assert_array_equal(results.last_label, [nan, nan, 1, 2, 2, 4, 5])
+
+
+def test_a_joined_label_is_used_from_when_it_was_known_and_after_its_row():
+    labels = join((0, 1, -99), (15, 2, 40), (20, 3, 30), (20, 4, 45), (-5, 9, 0), (70, 9, 70))
+    job, at = ForecastJob(Forecaster(), labels), 10.0 * np.arange(7)
+    assert_array_equal(labels.in_hindsight(at), [1, 2, 4, nan, nan, nan, nan])
+    results = job.step(Rows(np.empty((7, 0)), None, at))
+    assert_array_equal(results.last_label, [nan, 1, 1, 3, 3, 4, 4])
+    tally = job.tally
+    assert (tally.labels_used, tally.labels_unmatched, tally.labels_to_come) == (4, 1, 1)
+
+
+def test_a_label_joins_the_last_of_equal_times_and_no_row_out_of_order():
+    labels = join((10, 1, 10), (25, 2, 25), (30, 3, 30))
+    at = np.array([0, 10, 10, nan, 20, 15, 30])
+    assert_array_equal(labels.in_hindsight(at), [nan, nan, 1, nan, 2, nan, 3])
+
+
+def test_a_label_whose_row_waited_too_long_is_counted():
+    job = ForecastJob(Forecaster(max_waiting=3), join((0, 1, 8), (7, 2, 8), (9, 3, 9)))
+    job.step(Rows(np.empty((10, 0)), None, np.arange(10.0)))
+    job.finish()
+    assert (job.tally.labels_used, job.tally.labels_unmatched) == (2, 1)
+
+
+def test_tallies_add_up_to_the_figures_of_all_their_rows():
+    jobs = [new_job(False), new_job(True)]
+    value, lower, upper, y, _, last = np.hstack(
+        [np.array(job.step(plant())._replace(status=np.zeros(COUNT))) for job in jobs]
+    )
+    total, scored = jobs[0].tally + jobs[1].tally, ~np.isnan(value + y + last)
+    assert (total.rows, total.filled, total.scored) == (2 * COUNT, 2, scored.sum())
+    assert total.error == pytest.approx(abs(y - value)[scored].mean())
+    assert total.last_label_error == pytest.approx(abs(y - last)[scored].mean())
+    assert total.coverage == pytest.approx(((lower <= y) & (y <= upper))[scored].mean())
