@@ -1,0 +1,77 @@
+"""A picture of an endless run, in bounded memory."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from streamsvm.core.buffers import Floats
+
+BUCKETS = 16_384
+
+# The least value, the greatest, the sum and the count: how each combines, and its start.
+_COMBINE = (np.fmin, np.fmax, np.add, np.add)
+_EMPTY = np.array([np.nan, np.nan, 0.0, 0.0])[:, None, None]
+
+
+class Series(NamedTuple):
+    """One value for each bucket. `low` and `high` are NaN where `number` is 0."""
+
+    low: Floats
+    high: Floats
+    total: Floats
+    number: Floats
+
+
+class Recorder:
+    """Named series of numbers, kept as buckets of `width` consecutive rows.
+
+    When the buckets, an even number, run out, neighbours merge and `width` doubles. Each keeps its
+    extremes, so a spike of one row stays in sight. How rows are batched changes nothing.
+    """
+
+    def __init__(self, names: Sequence[str], buckets: int = BUCKETS) -> None:
+        self.names, self.rows, self.width = list(names), 0, 1
+        self._cells = np.tile(_EMPTY, (1, buckets, len(names)))
+
+    def add(self, columns: Mapping[str, Floats]) -> None:
+        """Record the next rows of every series; NaN is no value."""
+        values = np.column_stack([columns[name] for name in self.names]).astype(float)
+        while len(values):
+            if self.rows == self._capacity:
+                self._merge()
+            part, values = np.split(values, [self._capacity - self.rows])
+            buckets, present = (self.rows + np.arange(len(part))) // self.width, np.isfinite(part)
+            marked = np.where(present, part, np.nan)
+            terms = (marked, marked, np.where(present, part, 0.0), present)
+            for combine, cells, term in zip(_COMBINE, self._cells, terms, strict=True):
+                combine.at(cells, buckets, term)
+            self.rows += len(part)
+
+    def series(self, name: str) -> Series:
+        """Return the buckets of one series that rows have reached."""
+        return Series(*self._cells[:, : -(-self.rows // self.width), self.names.index(name)])
+
+    def export(self) -> dict[str, Any]:
+        """Return the whole state as a tree of lists, numbers, text and arrays."""
+        cells = self._cells.copy()
+        return {"names": list(self.names), "rows": self.rows, "width": self.width, "cells": cells}
+
+    @classmethod
+    def restore(cls, saved: dict[str, Any]) -> Self:
+        """Invert `export`."""
+        recorder = cls(saved["names"])
+        recorder.rows, recorder.width = saved["rows"], saved["width"]
+        recorder._cells = saved["cells"].copy()
+        return recorder
+
+    @property
+    def _capacity(self) -> int:
+        return int(self.width * self._cells.shape[1])
+
+    def _merge(self) -> None:
+        half = self._cells.shape[1] // 2
+        for combine, cells in zip(_COMBINE, self._cells, strict=True):
+            cells[:half] = combine(cells[::2], cells[1::2])
+        self._cells[:, half:] = _EMPTY
+        self.width *= 2
