@@ -4,7 +4,8 @@ from io import StringIO
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.svm import SVR
+
+from streamsvm import Forecaster
 
 
 def errors(result):
@@ -25,20 +26,51 @@ def test_writes_a_line_per_row_and_a_summary_that_matches(run, plant_csv):
     # The summary prints four significant digits.
     assert errors(result) == pytest.approx((error, repeat_error), rel=1e-3)
     assert error < repeat_error / 5
+    inside = rows.actual.between(rows.lower, rows.upper)[rows.status == "ok"]
+    assert f"held {inside.mean():.1%} of {len(inside)} labels" in result.stderr
+    assert re.search(r"Leading members: rbf .* \(\d+%\)", result.stderr)
 
 
-def test_fixed_settings_run_one_svr_on_the_standardised_level(run, plant_csv):
-    options = ["--target", "y", "--lags", 2, "--C", 7, "--epsilon", 0, "--gamma", 0.3]
-    rows = pd.read_csv(StringIO(run("forecast", plant_csv, *options).stdout))
-    t = pd.read_csv(plant_csv)
-    Z = np.column_stack([t.a, t.b, t.y.shift(1), t.y.shift(2), t.y])[2:]
-    # The scales are renewed after 64 complete rows.
-    centre, scale = Z[:64].mean(axis=0), Z[:64].std(axis=0)
-    Z = (Z - centre) / scale
-    model = SVR(C=7, epsilon=0, gamma=0.3, tol=1e-9).fit(Z[:64, :-1], Z[:64, -1])
-    expected = centre[-1] + scale[-1] * model.predict(Z[64:65, :-1])[0]
-    # scikit-learn keeps kernel values in single precision.
-    assert rows.prediction[66] == pytest.approx(expected, rel=1e-5)
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"lags": 2, "horizon": 3, "window": 60, "coverage": 0.5},
+        {"lags": 0, "window": "2d"},
+        {"C": 7, "epsilon": 0, "gamma": 0.3},
+    ],
+)
+def test_results_are_those_of_the_forecaster_after_the_time(settings, run, plant_csv):
+    table = pd.read_csv(plant_csv)
+    table["when"] = pd.date_range("2024-01-01", periods=400, freq="h").strftime("%Y-%m-%dT%H:%MZ")
+    options = [f"--{name}={value}" for name, value in settings.items()]
+    options += ["--target", "y", "--time", "when"]
+    result = run("forecast", "-", *options, input=table.to_csv(index=False))
+    rows = pd.read_csv(StringIO(result.stdout))
+    expected = Forecaster(**settings).stream(table[["a", "b"]], table.y, table.when)
+    assert list(rows)[:2] == ["when", "row"]
+    assert list(rows.when) == list(table.when)
+    # pandas may read a number's last digit wrongly.
+    np.testing.assert_allclose(rows[["prediction", "lower", "upper"]].T, expected[1:4], rtol=1e-8)
+
+
+def test_steps_continue_a_plain_series(run):
+    y = np.sin(np.arange(305) / 3)
+    series = pd.DataFrame({"t": range(300), "y": y[:300]}).to_csv(index=False)
+    result = run("forecast", "-", "--target", "y", "--time", "t", "--steps", 5, input=series)
+    ahead = pd.read_csv(StringIO(result.stdout))[300:]
+    assert list(ahead.row) == [301, 302, 303, 304, 305]
+    assert set(ahead.status) == {"forecast"}
+    assert ahead[["t", "actual"]].isna().all(axis=None)
+    assert abs(ahead.prediction - y[300:]).max() < abs(y[300:] - y[299]).max() / 5
+
+
+def test_a_clock_that_steps_back_loses_no_row_and_is_reported_once(run):
+    times = [*range(300), *range(250, 600), *range(590, 610)]
+    series = pd.DataFrame({"t": times, "y": np.sin(times)}).to_csv(index=False)
+    result = run("forecast", "-", "--target", "y", "--time", "t", "--window", "50s", input=series)
+    assert list(pd.read_csv(StringIO(result.stdout)).t) == times
+    assert result.stderr.count("steps back") == 1
 
 
 @pytest.mark.parametrize("fixed", [[], ["--C", 10]])
@@ -66,8 +98,8 @@ def test_a_row_with_a_missing_value_keeps_its_line(run, plant_csv):
     table = pd.read_csv(plant_csv)
     table.loc[100, "a"] = None
     result = run("forecast", "-", "--target", "y", input=table.to_csv(index=False))
-    assert list(pd.read_csv(StringIO(result.stdout)).status[99:102]) == ["ok", "gap", "ok"]
-    assert "1 skipped" in result.stderr
+    assert list(pd.read_csv(StringIO(result.stdout)).status[99:102]) == ["ok", "filled", "ok"]
+    assert "1 with a missing feature filled" in result.stderr
 
 
 def test_a_file_shorter_than_the_warm_up_says_so(run):

@@ -35,6 +35,10 @@ def test_the_printed_command_runs_with_the_winner_and_the_same_columns(run, plan
     assert len(run(*words[1:]).stdout.splitlines()) == 401
 
 
+def test_the_printed_command_says_when_there_are_no_lags(run, plant_csv):
+    assert "--target y --lags 0 --C" in run("tune", plant_csv, "--target", "y", *SMALL).stdout
+
+
 def test_help_states_the_default_grids_and_the_use_of_later_rows(run):
     text = " ".join(run("tune", "--help").stdout.split())
     for grid in (tuning.C_GRID, tuning.EPSILON_GRID, tuning.GAMMA_GRID):

@@ -21,7 +21,7 @@ def choose_features(
 
 
 def choose_predictors(
-    table: Table, target: str, features: list[str], ignore: list[str], lags: int
+    table: Table, target: str, features: list[str], ignore: list[str], lags: int | str
 ) -> tuple[int, list[int]]:
     """Return the index of the target, and those of the columns that predict it."""
     label = table.numeric_index(target)

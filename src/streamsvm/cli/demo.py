@@ -16,38 +16,41 @@ def demo() -> None:
     _show_forecasts(console)
     _show_monitor(console)
     console.print("\n[bold]On your own data[/]")
-    console.print("  streamsvm forecast FILE.csv --target COLUMN --lags 3 --out forecasts.csv")
+    console.print(
+        "  streamsvm forecast FILE.csv --target COLUMN --out forecasts.csv --report run.html"
+    )
     console.print("  streamsvm monitor FILE.csv --out alarms.csv")
 
 
 def _load_compiled_code() -> None:
     """Run both models on a few rows, so that the speeds shown leave out compiling."""
+    from streamsvm import Forecaster
     from streamsvm.datasets.plant import simulated_plant
-    from streamsvm.streams.forecast import forecast_rows
     from streamsvm.streams.monitor import monitor_rows
 
     plant = simulated_plant()
     X = plant.values[:64]
-    list(forecast_rows(X[:, 1:], X[:, 0], window=16))
+    Forecaster(window=16).stream(None, X[:, 0])
     list(monitor_rows(X, plant.names, window=16, warmup=16))
 
 
 def _show_forecasts(console: Console) -> None:
     import numpy as np
 
-    from streamsvm.cli.summary import mean_absolute_errors
+    from streamsvm import Forecaster
     from streamsvm.datasets.series import mauna_loa_co2, sunspots
-    from streamsvm.streams.forecast import forecast_rows
+    from streamsvm.jobs.forecasting import ForecastJob
+    from streamsvm.jobs.rows import Rows
 
-    console.print("[bold]Forecasting real series with online SVR[/]")
+    console.print("[bold]Forecasting real series with a pool of online SVRs[/]")
     console.print("Each value is predicted from the ones before it, and then learned.")
     table = _table("Series", "Rows", "Rows/s", "Error", "Repeating last", "Change")
     credits = []
-    for series, lags in [(mauna_loa_co2(), 26), (sunspots(), 9)]:
-        y = series.values
-        rows = forecast_rows(np.empty((len(y), 0)), y, lags)
-        forecasts, seconds = run_with_progress(rows, len(y), series.title)
-        error, repeat_error = mean_absolute_errors(forecasts)
+    for series in (mauna_loa_co2(), sunspots()):
+        y, job = series.values, ForecastJob(Forecaster())
+        batches = list(Rows(np.empty((len(y), 0)), y).batches(100))
+        _, seconds = run_with_progress(map(job.step, batches), len(batches), series.title)
+        error, repeat_error = job.tally.error, job.tally.last_label_error
         table.add_row(
             series.title,
             f"{len(y):,}",
@@ -63,7 +66,7 @@ def _show_forecasts(console: Console) -> None:
 
 
 def _show_monitor(console: Console) -> None:
-    from streamsvm.cli.summary import speed_line
+    from streamsvm.cli.summary import monitor_speed_line
     from streamsvm.datasets.plant import simulated_plant
     from streamsvm.streams.monitor import monitor_rows
 
@@ -86,7 +89,7 @@ def _show_monitor(console: Console) -> None:
         f"False alarms on {sum(normal):,} of {len(normal):,} normal rows "
         f"({sum(normal) / len(normal):.1%}; the aim is 1%)."
     )
-    console.print(speed_line(verdicts, seconds))
+    console.print(monitor_speed_line(verdicts, seconds))
 
 
 def _table(subject: str, *figures: str) -> Table:

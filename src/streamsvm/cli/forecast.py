@@ -1,18 +1,74 @@
 """``streamsvm forecast``."""
 
+from contextlib import ExitStack
+from pathlib import Path
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, NamedTuple
+
 import click
 
 from streamsvm.cli import options
-from streamsvm.cli.messages import run_with_progress, say
+from streamsvm.cli.errors import BadInput
+from streamsvm.cli.messages import progress_bar, say
+
+if TYPE_CHECKING:
+    from streamsvm.jobs.labels import LabelJoin
+    from streamsvm.jobs.rows import Rows
+
+BATCH = 256
 
 
 @click.command()
 @options.file
-@options.target
-@options.lags
+@click.option("--target", metavar="COL", help="The column to predict; not needed with --labels.")
 @options.features
 @options.ignore
-@options.window
+@options.time
+@click.option(
+    "--lags",
+    type=options.CountOrText(least=0, pattern="auto", example="auto"),
+    metavar="N|auto",
+    default="auto",
+    help="Add the last N labels as features; auto takes those that help.",
+)
+@click.option(
+    "--horizon",
+    type=click.IntRange(min=1),
+    metavar="H",
+    default=1,
+    help="Predict each row from the labels at least H rows before it.",
+)
+@click.option(
+    "--window",
+    type=options.COUNT_OR_DURATION,
+    metavar="N|DURATION",
+    default=str(options.WINDOW),
+    help="Learn from the newest N labelled rows or, with --time, from a span such as 14d.",
+)
+@click.option(
+    "--coverage",
+    type=options.Number(0, 1, min_open=True, max_open=True),
+    metavar="P",
+    default=0.9,
+    help="The share of labels that the intervals should hold.",
+)
+@click.option(
+    "--steps",
+    type=click.IntRange(0, 100_000),
+    metavar="N",
+    default=0,
+    help="Continue a series without features for N rows past its end.",
+)
+@click.option(
+    "--labels",
+    type=click.Path(exists=True, dir_okay=False),
+    help="Take the labels from this CSV file of time, value and, optionally, time known.",
+)
+@click.option(
+    "--label-delay",
+    metavar="DURATION",
+    help="How long after its own time a label is known, where --labels does not say.  [default: 0]",
+)
 @click.option("--C", "C", type=options.POSITIVE, metavar="X", help="Fix the cost of an error.")
 @click.option(
     "--epsilon", type=options.NOT_NEGATIVE, metavar="X", help="Fix the error that costs nothing."
@@ -21,39 +77,139 @@ from streamsvm.cli.messages import run_with_progress, say
     "--gamma", type=options.NOT_NEGATIVE, metavar="X", help="Fix the rbf kernel's coefficient."
 )
 @options.out
+@options.report
 def forecast(
     file: str,
-    target: str,
-    lags: int,
+    target: str | None,
     features: list[str],
     ignore: list[str],
-    window: int,
+    time: str | None,
+    steps: int,
+    labels: str | None,
+    label_delay: str | None,
     out: str,
-    **settings: float | None,
+    report: str | None,
+    **settings: Any,
 ) -> None:
-    """Predict a column row by row, learning each row afterwards.
+    """Predict a column row by row, learning each label once it is known.
 
     FILE is a CSV file with a header, or - for standard input. Name a column by its header or
-    its position, counting from 1. Writes row,prediction,lower,upper,actual,status.
+    its position, counting from 1. Writes row,prediction,lower,upper,actual,status, after the
+    --time column if there is one.
 
-    --C, --epsilon or --gamma runs one fixed SVR that predicts the target itself from the features
-    and lags, all standardised by past rows. Those not given are 3, 0.1, and 0.2 over the number of
-    features. The tune command searches for them.
+    A pool of exact SVRs scales the data itself and follows whichever member is winning. --C,
+    --epsilon or --gamma runs one fixed SVR in standardised units instead. Those not given are 1,
+    0.1, and 1 over the number of features and lags. The tune command searches for them.
+
+    With --labels, each label joins the last row at or before its time, and is used only from when
+    it became known. A line that became known later corrects an earlier one for the same row.
     """
-    from streamsvm.cli.columns import choose_predictors
-    from streamsvm.cli.paths import open_output, read_input
+    if time is None and labels:
+        raise BadInput("--labels joins by time; name the time column with --time.")
+    if time is None and isinstance(settings["window"], str):
+        raise BadInput("A --window that is a duration needs --time.")
+    if label_delay and not labels:
+        raise BadInput("--label-delay needs --labels.")
+    source = _read(file, target, features, ignore, time, labels, label_delay, settings["lags"])
+    if steps and source.features:
+        raise BadInput(
+            "--steps continues only a series without features, as their future is unknown; "
+            f"add --ignore {','.join(source.features)}."
+        )
+    _run(source, settings, steps, out, report)
 
-    table = read_input(file)
-    label, columns = choose_predictors(table, target, features, ignore, lags)
-    fixed = {name: value for name, value in settings.items() if value is not None}
 
-    from streamsvm.cli.summary import error_line, speed_line
-    from streamsvm.files.results import write_results
-    from streamsvm.streams.forecast import Forecast, forecast_rows
+class _Source(NamedTuple):
+    """What was read. `copied` holds the text of the columns that go first into the results."""
 
-    with open_output(out, file) as results:
-        rows = forecast_rows(table.values[:, columns], table.values[:, label], lags, window, fixed)
-        forecasts, seconds = run_with_progress(rows, len(table.values), "Forecasting")
-        write_results(results, Forecast._fields, forecasts)
-    say(speed_line(forecasts, seconds))
-    say(error_line(forecasts))
+    files: list[str]
+    target: str
+    features: list[str]
+    rows: "Rows"
+    copied: dict[str, list[str]]
+    labels: "LabelJoin | None"
+
+
+def _read(
+    file: str,
+    target: str | None,
+    features: list[str],
+    ignore: list[str],
+    time: str | None,
+    labels: str | None,
+    delay: str | None,
+    lags: int | str,
+) -> _Source:
+    if target is None and labels is None:
+        raise BadInput("Missing option '--target'.")
+
+    from streamsvm.cli.columns import choose_features, choose_predictors
+    from streamsvm.cli.paths import read_input
+    from streamsvm.cli.times import read_labels, read_times
+    from streamsvm.jobs.rows import Rows
+    from streamsvm.streams.clock import duration
+
+    table = read_input(file, as_text=[time] if time else [])
+    at, copied, join = None, {}, None
+    if time:
+        j = table.index(time)
+        at, copied, ignore = read_times(table, j), {table.names[j]: table.text[j]}, [*ignore, time]
+    if labels and at is not None:
+        name, join = read_labels(labels, 0 if delay in (None, "0") else duration(delay))
+        # A copy of the labels among the features would give each one away before it is known.
+        copies = [name] * (name in table.names) + [target] * (target not in (None, name))
+        columns = choose_features(table, features, [*ignore, *filter(None, copies)])
+        y = join.in_hindsight(at)
+    else:
+        label, columns = choose_predictors(table, str(target), features, ignore, lags)
+        name, y = table.names[label], table.values[:, label]
+    rows, names = Rows(table.values[:, columns], y, at), [table.names[j] for j in columns]
+    return _Source([file, *filter(None, [labels])], name, names, rows, copied, join)
+
+
+def _run(source: _Source, settings: dict[str, Any], steps: int, out: str, page: str | None) -> None:
+    from streamsvm import Forecaster
+    from streamsvm.cli.paths import open_output
+    from streamsvm.cli.summary import forecast_lines
+    from streamsvm.files.results import ResultWriter
+    from streamsvm.jobs.forecasting import ForecastJob, Results
+    from streamsvm.lab import forecast_report
+
+    job = ForecastJob(Forecaster(**settings), source.labels)
+    recorder = forecast_report.new_recorder()
+    if page and Path(page).resolve() == Path(out).resolve():
+        raise BadInput(f"--report and --out are both {page}; choose another name.")
+
+    def write(results: Results) -> None:
+        count = len(results.status)
+        # Rows past the end have nothing to copy.
+        copied = [
+            text[writer.rows : writer.rows + count] or [""] * count
+            for text in source.copied.values()
+        ]
+        columns = [getattr(results, name).tolist() for name in job.COLUMNS]
+        writer.write(zip(*copied, *columns, strict=True))
+
+    with ExitStack() as stack:
+        report = stack.enter_context(open_output(page, *source.files)) if page else None
+        lines = stack.enter_context(open_output(out, *source.files))
+        writer = ResultWriter(lines, [*source.copied, *job.COLUMNS], len(source.copied))
+        start = perf_counter()
+        with progress_bar("Forecasting", len(source.rows.X), hidden=lines.isatty()) as advance:
+            for rows in source.rows.batches(BATCH):
+                write(results := job.step(rows))
+                if report:
+                    forecast_report.record(recorder, results, rows.at)
+                advance(len(rows.X))
+        seconds = perf_counter() - start
+        write(ahead := job.finish(steps))
+        facts = job.forecaster.summary()
+        if report:
+            forecast_report.record(recorder, ahead, None)
+            file = "standard input" if source.files[0] == "-" else Path(source.files[0]).name
+            names = forecast_report.Names(file, source.target, source.features)
+            report.write(forecast_report.page(recorder, job.tally, facts, names))
+    for line in forecast_lines(job.tally, seconds, facts):
+        say(line)
+    if page:
+        say(f"Wrote {page}.")

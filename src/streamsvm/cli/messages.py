@@ -2,8 +2,9 @@
 
 import logging
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from time import perf_counter
 from typing import TypeVar
 
@@ -38,18 +39,27 @@ def showing_log() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def run_with_progress(rows: Iterable[Row], total: int, title: str) -> tuple[list[Row], float]:
-    """Return all of ``rows`` and the seconds they took, with a progress bar on a terminal."""
+@contextmanager
+def progress_bar(title: str, total: int, hidden: bool = False) -> Iterator[Callable[[int], None]]:
+    """Show a bar on a terminal, and yield the function that advances it by so many rows."""
     console = Console(stderr=True)
     progress = Progress(
         *Progress.get_default_columns(),
         MofNCompleteColumn(),
         console=console,
-        disable=not console.is_terminal,
+        disable=hidden or not console.is_terminal,
         transient=True,
         redirect_stdout=False,
     )
     with progress:
-        start = perf_counter()
-        results = list(progress.track(rows, total=total, description=title))
+        yield partial(progress.advance, progress.add_task(title, total=total))
+
+
+def run_with_progress(rows: Iterable[Row], total: int, title: str) -> tuple[list[Row], float]:
+    """Return all of ``rows`` and the seconds they took, with a progress bar on a terminal."""
+    with progress_bar(title, total) as advance:
+        start, results = perf_counter(), []
+        for row in rows:
+            results.append(row)
+            advance(1)
         return results, perf_counter() - start

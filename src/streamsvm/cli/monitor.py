@@ -63,14 +63,14 @@ def monitor(
     if not columns:
         raise BadInput("No column with numbers is left to monitor.")
 
-    from streamsvm.cli.summary import alarm_line, speed_line
-    from streamsvm.files.results import write_results
+    from streamsvm.cli.summary import alarm_line, monitor_speed_line
+    from streamsvm.files.results import ResultWriter
     from streamsvm.streams.monitor import Verdict, monitor_rows
 
     names = [table.names[j] for j in columns]
     with open_output(out, file) as results:
         rows = monitor_rows(table.values[:, columns], names, lags, window, warmup, false_alarm_rate)
         verdicts, seconds = run_with_progress(rows, len(table.values), "Monitoring")
-        write_results(results, Verdict._fields, verdicts)
-    say(speed_line(verdicts, seconds))
+        ResultWriter(results, Verdict._fields).write(verdicts)
+    say(monitor_speed_line(verdicts, seconds))
     say(alarm_line(verdicts))

@@ -1,6 +1,7 @@
 """The arguments and options that several commands share."""
 
 import math
+import re
 from typing import Any
 
 import click
@@ -19,6 +20,24 @@ class Number(click.FloatRange):
         return number
 
 
+class CountOrText(click.types.StringParamType):
+    """A whole number of at least `least`, or text that matches a pattern."""
+
+    name = "count or text"
+
+    def __init__(self, least: int, pattern: str, example: str) -> None:
+        self.least, self.pattern, self.example = least, pattern, example
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if str(value).isdecimal() and int(value) >= self.least:
+            return int(value)
+        if not re.fullmatch(self.pattern, str(value)):
+            wanted = f"a whole number from {self.least} up, or {self.example}"
+            self.fail(f"{value!r} is not {wanted}.", param, ctx)
+        return value
+
+
+COUNT_OR_DURATION = CountOrText(2, r"[\d.]+ ?[a-zA-Z]+", "a duration such as 14d")
 POSITIVE = Number(min=0, min_open=True)
 NOT_NEGATIVE = Number(min=0)
 
@@ -63,6 +82,19 @@ ignore = click.option(
     multiple=True,
     callback=_split_columns,
     help="Leave out these columns, separated by commas.",
+)
+
+time = click.option(
+    "--time",
+    metavar="COL",
+    help="The column of times, in ISO 8601 or seconds since 1970; copied into the results.",
+)
+
+report = click.option(
+    "--report",
+    type=click.Path(dir_okay=False, writable=True),
+    metavar="PAGE.html",
+    help="Also draw the run on one page that works offline.",
 )
 
 out = click.option(

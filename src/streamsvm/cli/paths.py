@@ -1,5 +1,6 @@
 """Open the input and output that the command line names; ``-`` is the standard stream."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import IO
 
@@ -9,19 +10,20 @@ from streamsvm.cli.errors import BadInput
 from streamsvm.files.table import Table, read_table
 
 
-def read_input(file: str) -> Table:
-    """Read the table in ``file``."""
+def read_input(file: str, as_text: Collection[str] = ()) -> Table:
+    """Read the table in ``file``, keeping the text of the columns ``as_text``."""
     try:
         with click.open_file(file, encoding="utf-8-sig") as lines:
-            return read_table(lines)
+            return read_table(lines, as_text)
     except UnicodeDecodeError as error:
         raise BadInput(f"{file} is not UTF-8 text; save it as CSV in UTF-8.") from error
 
 
-def open_output(out: str, file: str) -> IO[str]:
-    """Open ``out`` for the results, unless that would overwrite the input ``file``."""
-    if "-" not in (out, file) and Path(out).exists() and Path(out).samefile(file):
-        raise BadInput(f"--out {out} is the input file; choose another name.")
+def open_output(out: str, *inputs: str) -> IO[str]:
+    """Open ``out`` for writing, unless that would overwrite one of the ``inputs``."""
+    for file in inputs:
+        if "-" not in (out, file) and Path(out).exists() and Path(out).samefile(file):
+            raise BadInput(f"{out} is an input file; choose another name for the output.")
     try:
         return click.open_file(out, "w", encoding="utf-8")
     except OSError as error:

@@ -1,44 +1,59 @@
-"""The figures and lines that close a run."""
+"""The lines that close a run."""
 
-from collections import Counter
-from collections.abc import Sequence
-from itertools import pairwise
-from math import isnan
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
+from typing import TYPE_CHECKING, Any
 
-from streamsvm.streams.forecast import Forecast
-from streamsvm.streams.monitor import Verdict
+if TYPE_CHECKING:
+    from streamsvm.jobs.forecasting import Tally
+    from streamsvm.streams.monitor import Verdict
 
-
-def mean_absolute_errors(forecasts: Sequence[Forecast]) -> tuple[float, float]:
-    """Return the error of the predictions, and of repeating the last label on the same rows."""
-    labelled = [row for row in forecasts if not isnan(row.actual)]
-    pairs = [(last, row) for last, row in pairwise(labelled) if row.status == "ok"]
-    return (
-        fmean(abs(row.actual - row.prediction) for _, row in pairs),
-        fmean(abs(row.actual - last.actual) for last, row in pairs),
-    )
+LEADERS = 3
 
 
-def speed_line(rows: Sequence[Forecast | Verdict], seconds: float) -> str:
-    """Say how many rows ran, how fast, and how many of them have no result."""
-    count = Counter(row.status for row in rows)
-    line = f"{len(rows):,} rows in {seconds:.2f} s ({len(rows) / seconds:,.0f} rows per second)"
-    line += f"; {count['warmup']:,} for warm-up"
-    if count["gap"]:
-        line += f", {count['gap']:,} skipped for missing values"
-    return line + "."
+def speed_line(rows: int, seconds: float, notes: Mapping[str, int]) -> str:
+    """Say how many rows ran and how fast, and give those of the counts that are not zero."""
+    line = f"{rows:,} rows in {seconds:.2f} s ({rows / seconds:,.0f} rows per second)"
+    counts = ", ".join(f"{count:,} {note}" for note, count in notes.items() if count)
+    return f"{line}; {counts}." if counts else f"{line}."
 
 
-def error_line(forecasts: Sequence[Forecast]) -> str:
-    """Set the error beside that of repeating the last label."""
-    if not any(row.status == "ok" for row in forecasts):
-        return "No row was predicted: too few complete rows to finish the warm-up."
-    error, repeat_error = mean_absolute_errors(forecasts)
-    return f"Mean absolute error {error:.4g}; repeating the last label gives {repeat_error:.4g}."
+def forecast_lines(
+    tally: "Tally", seconds: float, facts: Mapping[str, Any] | None = None
+) -> Iterator[str]:
+    """Sum up one job or several. `facts` is the `Forecaster.summary` of a single one."""
+    notes = {"for warm-up": tally.warmup, "with a missing feature filled": tally.filled}
+    yield speed_line(tally.rows, seconds, notes)
+    if tally.labels_used or tally.labels_unmatched or tally.labels_to_come:
+        yield (
+            f"Labels: {tally.labels_used:,} used, {tally.labels_unmatched:,} matched no held row, "
+            f"{tally.labels_to_come:,} not known until after the last row."
+        )
+    if tally.warmup == tally.rows:
+        yield "No row was predicted: too few labels to finish the warm-up."
+        return
+    if tally.scored:
+        yield (
+            f"Mean absolute error {tally.error:.4g}; "
+            f"repeating the last label gives {tally.last_label_error:.4g}."
+        )
+        yield f"The intervals held {tally.coverage:.1%} of {tally.scored:,} labels."
+    else:
+        yield "No predicted row has a label, so the error is unknown."
+    if facts:
+        members = list(facts["members"].items())[:LEADERS]
+        leaders = "; ".join(f"{name} ({share:.0%})" for name, share in members if share >= 0.005)
+        yield f"Leading members: {leaders}. Lags: {', '.join(map(str, facts['lags'])) or 'none'}."
 
 
-def alarm_line(verdicts: Sequence[Verdict]) -> str:
+def monitor_speed_line(verdicts: Sequence["Verdict"], seconds: float) -> str:
+    """Give the `speed_line` of a monitor's run."""
+    count = [row.status for row in verdicts].count
+    notes = {"for warm-up": count("warmup"), "skipped for missing values": count("gap")}
+    return speed_line(len(verdicts), seconds, notes)
+
+
+def alarm_line(verdicts: Sequence["Verdict"]) -> str:
     """Count the alarms among the scored rows."""
     alarms = [row.alarm for row in verdicts if row.status == "ok"]
     if not alarms:

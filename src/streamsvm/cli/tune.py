@@ -104,8 +104,7 @@ def tune(
     _describe(ranking, settings["method"], len(y))
     _print_table(ranking, top)
 
-    words = ["streamsvm", "forecast", file, "--target", target]
-    words += ["--lags", str(lags)] * bool(lags)
+    words = ["streamsvm", "forecast", file, "--target", target, "--lags", str(lags)]
     words += ["--features", ",".join(features)] * bool(features)
     words += ["--ignore", ",".join(ignore)] * bool(ignore)
     words += ["--window", str(window)] * (window != options.WINDOW)

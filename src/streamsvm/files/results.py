@@ -6,15 +6,27 @@ from math import isnan
 from typing import IO
 
 
-def write_results(out: IO[str], names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write a header and one line per row, after a ``row`` column that counts from 1.
+class ResultWriter:
+    """Writes a header, and then lines as they come, with a ``row`` column that counts from 1.
 
-    Numbers keep every digit, NaN is an empty cell, and a truth value is 0 or 1.
+    The first `copied` columns come from the input, and stand before ``row``. Numbers keep every
+    digit, NaN is an empty cell, and a truth value is 0 or 1.
     """
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(["row", *names])
-    writer.writerows([number, *map(_cell, row)] for number, row in enumerate(rows, start=1))
-    out.flush()
+
+    def __init__(self, out: IO[str], names: Sequence[str], copied: int = 0) -> None:
+        self._out, self._copied, self.rows = out, copied, 0
+        self._writer = csv.writer(out, lineterminator="\n")
+        self._write("row", names)
+
+    def write(self, rows: Iterable[Sequence[object]]) -> None:
+        """Write one line for each row, and flush them."""
+        for cells in rows:
+            self.rows += 1
+            self._write(self.rows, cells)
+        self._out.flush()
+
+    def _write(self, row: object, cells: Sequence[object]) -> None:
+        self._writer.writerow([*cells[: self._copied], row, *map(_cell, cells[self._copied :])])
 
 
 def _cell(value: object) -> object:
