@@ -13,7 +13,7 @@ from river import anomaly, checks, datasets, evaluate, metrics, preprocessing
 
 import streamsvm
 import streamsvm.river
-from streamsvm.river import ORLSSVDD, OnlineSVR
+from streamsvm.river import ORLSSVDD, Forecaster, OnlineSVR
 
 NAMES = "abcde"
 
@@ -54,6 +54,7 @@ def trained(empty):
 
 
 @pytest.mark.filterwarnings("ignore:.*The first row learned fixes the features")
+@pytest.mark.parametrize("empty", [OnlineSVR(), ORLSSVDD(), Forecaster()], ids=str)
 def test_passes_every_check_of_river_offline(empty, monkeypatch):
     monkeypatch.setattr(datasets.CreditCard, "__iter__", lambda self: with_outliers(3000))
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("used the network"))
@@ -90,6 +91,36 @@ def test_detector_equals_the_model_that_it_wraps():
         found.append(model.score_one(x))
         model.learn_one(x)
     assert found == pytest.approx(np.nan_to_num(streamsvm.ORLSSVDD(window=30).stream(X)), abs=1e-9)
+
+
+@pytest.mark.parametrize("features", [0, 5])
+@pytest.mark.parametrize("settings", [{}, {"lags": 2, "horizon": 3, "C": 5.0}])
+def test_forecaster_equals_the_model_that_it_wraps_however_often_it_is_asked(features, settings):
+    X, mappings = rows(80)
+    y = 500 + np.sin(np.arange(80) / 3) + X[:, 0]
+    y[40] = math.nan
+    model, found = Forecaster(window=30, **settings), []
+    for x, target in zip(mappings if features else [{}] * 80, y, strict=True):
+        model.predict_one(dict.fromkeys(x, 1e6))
+        found.append(model.predict_one(x))
+        model.learn_one(x, target)
+    expected = streamsvm.Forecaster(window=30, **settings).stream(X[:, :features], y).value
+    assert found == np.nan_to_num(expected).tolist()
+
+
+def test_a_forecaster_that_began_as_a_plain_series_ignores_features():
+    model = Forecaster()
+    for t in range(30):
+        model.learn_one({}, math.sin(t))
+    with pytest.warns(UserWarning, match=r"Ignoring .*\['a'\]"):
+        assert model.predict_one({"a": 1.0}) == model.predict_one({}) != 0
+
+
+def test_a_label_that_is_no_number_leaves_the_forecaster_unchanged():
+    model = Forecaster()
+    with pytest.raises(ValueError, match="high"):
+        model.learn_one({"a": 1.0}, "high")
+    assert model.model.summary()["rows"]["seen"] == 0
 
 
 def test_a_pipeline_learns_under_progressive_validation():

@@ -5,6 +5,7 @@ the models that they wrap, the adapters never raise on changed features, and ret
 Their `window` is finite by default, as River expects bounded memory on an endless stream.
 """
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,12 +13,13 @@ from sklearn.exceptions import NotFittedError
 
 from streamsvm.extras import needing
 from streamsvm.models import svdd, svr
+from streamsvm.streams import forecaster
 from streamsvm.streams.features import FixedFeatures
 
 with needing("river", "streamsvm.river"):
     from river import base
 
-__all__ = ["ORLSSVDD", "OnlineSVR"]
+__all__ = ["ORLSSVDD", "Forecaster", "OnlineSVR"]
 
 
 class OnlineSVR(base.Regressor):
@@ -76,6 +78,60 @@ class OnlineSVR(base.Regressor):
             return self.model.predict_one(self._features.read(x))
         except NotFittedError:
             return 0.0
+
+
+class Forecaster(base.Regressor):
+    """A pool of exact SVRs that needs no scaler and no tuning, as a River regressor.
+
+    The parameters are those of `streamsvm.Forecaster`. River's rows have no times, so `window` is
+    a count. Features are handled as by `streamsvm.river.OnlineSVR`; with none in the first row, it
+    is a plain series. Only `learn_one` moves the stream on, so call it in the order of the rows.
+
+    Attributes
+    ----------
+    model : streamsvm.Forecaster
+        The wrapped model. Its columns are the features, sorted by name.
+
+    Examples
+    --------
+    >>> import math
+    >>> from streamsvm.river import Forecaster
+    >>> model = Forecaster()
+    >>> for t in range(200):
+    ...     model.learn_one({"load": 1000 * math.sin(t)}, 50 + 10 * math.sin(t))
+    >>> round(model.predict_one({"load": 1000 * math.sin(200)}))
+    41
+    """
+
+    def __init__(
+        self,
+        lags: int | str = "auto",
+        horizon: int = 1,
+        window: int = 1000,
+        C: float | None = None,
+        epsilon: float | None = None,
+        gamma: float | None = None,
+    ) -> None:
+        self.lags = lags
+        self.horizon = horizon
+        self.window = window
+        self.C = C
+        self.epsilon = epsilon
+        self.gamma = gamma
+        self.model = forecaster.Forecaster(**self._get_params())
+        self._features = FixedFeatures()
+
+    def learn_one(self, x: Mapping[Any, Any], y: float | None) -> None:
+        """Learn one row. With None or NaN for `y`, the row passes without a label."""
+        row, label = self._features.read(x), math.nan if y is None else float(y)
+        if row or self.lags:
+            self.model.label(self.model.predict_one(row).id, label)
+            self._features.remember(row)
+
+    def predict_one(self, x: Mapping[Any, Any]) -> float:
+        """Predict the next row, changing nothing; 0.0 while the model warms up."""
+        prediction = self.model.peek(self._features.read(x))
+        return 0.0 if prediction.status == "warmup" else float(prediction.value)
 
 
 class ORLSSVDD(base.AnomalyDetector):

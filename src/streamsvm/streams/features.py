@@ -22,15 +22,15 @@ class FixedFeatures:
     def __init__(self) -> None:
         self.names: list[Hashable] = []
         self._last: list[float] = []
-        self._warned = False
+        self._fixed = self._warned = False
 
     def read(self, x: Mapping[Any, Any]) -> list[float]:
         """Return the values of `names`, ignoring other keys and filling gaps; warn the first time.
 
         A gap is a value that is absent or no finite number. It takes the last learned value, or 0
-        in the first row. The result is empty until some row brings a feature.
+        in the first row. The result is empty if there are no features.
         """
-        if not self._last:
+        if not self._fixed:
             self.names = sorted((name for name in x if _is_feature(x[name])), key=repr)
         values: list[Any] = list(map(x.get, self.names))
         if len(x) != len(values) and not self._warned:
@@ -48,7 +48,7 @@ class FixedFeatures:
 
     def remember(self, row: list[float]) -> None:
         """Record that the row that `read` last returned was learned."""
-        self._last = row
+        self._last, self._fixed = row, True
 
     def _warn(self, x: Mapping[Any, Any]) -> None:
         ignored = [name for name in x if name not in self.names]
