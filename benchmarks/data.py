@@ -15,11 +15,15 @@ GENERATED_ROWS = 8000
 
 
 class Dataset(NamedTuple):
-    """Rows ``X`` (rows, features) and targets ``y`` (rows,), in stream order."""
+    """Rows ``X`` (rows, features) and targets ``y`` (rows,), in stream order.
+
+    ``raw`` holds both in their own units, the target last.
+    """
 
     name: str
     X: Array
     y: Array
+    raw: Array = np.empty((0, 0))
 
 
 def load(folder: Path | None = None, names: Sequence[str] | None = None) -> list[Dataset]:
@@ -55,8 +59,8 @@ def _read(path: Path) -> Array:
 
 def _standardised(name: str, table: Array) -> Dataset:
     spread = table.std(axis=0)
-    table = (table - table.mean(axis=0)) / np.where(spread > 0, spread, 1.0)
-    return Dataset(name, table[:, :-1].copy(), table[:, -1].copy())
+    scaled = (table - table.mean(axis=0)) / np.where(spread > 0, spread, 1.0)
+    return Dataset(name, scaled[:, :-1].copy(), scaled[:, -1].copy(), table)
 
 
 def _friedman() -> Array:

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from benchmarks import data
 from benchmarks.__main__ import main
-from benchmarks.suites import fit, orls
+from benchmarks.suites import fit, forecast, orls
 from benchmarks.table import OURS, speed_table
 from streamsvm import ORLSSVDD
 from tests.models.samples import cloud, wave
@@ -29,6 +29,24 @@ def test_the_batch_suites_run_and_an_estimate_is_labelled(capsys):
     output = capsys.readouterr().out
     assert output.count("| plant") == 2
     assert "200 refits is estimated from 2 of them" in output
+
+
+def test_the_forecast_suite_shows_the_main_sets_apart(tmp_path):
+    for name in ("debutanizer", "mine"):
+        write_set(tmp_path / f"{name}.csv", 140)
+    errors, costs, others, _ = forecast.run(data.load(tmp_path), quick=True)
+    assert [row[0] for row in errors.rows] == ["debutanizer +2", "geometric mean"]
+    assert [row[0] for row in costs.rows] == ["debutanizer +2", "geometric mean"]
+    row, y = dict(zip(others.header, others.rows[0], strict=True)), wave(140)[1][:130]
+    assert row["last label"] == f"{abs(np.diff(y))[99:].mean() / y.std():.4f}"
+    best = min(float(row[peer]) for peer in forecast.PEERS)
+    # The table rounds to three or four decimals.
+    assert float(row["ratio"]) == pytest.approx(float(row[OURS]) / best, abs=2e-3)
+
+
+def test_the_two_extra_labels_are_earlier_ones():
+    X, y = forecast.inputs("debutanizer", np.zeros((9, 1)), np.arange(9.0), rows=2)
+    assert np.column_stack([X, y]).tolist() == [[0, 1, 0, 2], [0, 2, 1, 3]]
 
 
 def test_a_fit_of_fewer_rows_than_the_title_says_so(monkeypatch):
@@ -56,7 +74,7 @@ def test_an_unknown_data_set_is_a_usage_error_that_lists_the_known_ones(capsys):
 
 
 def test_generated_data_is_standardised():
-    for _, X, y in data.load():
+    for _, X, y, _ in data.load():
         assert len(X) == len(y) == data.GENERATED_ROWS
         assert_allclose(np.column_stack([X, y]).std(axis=0), 1)
 

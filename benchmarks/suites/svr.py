@@ -27,7 +27,7 @@ def run(datasets: Sequence[Dataset], quick: bool) -> Iterator[Table]:
 
 def measure(data: Dataset, window: int, steps: int, refits: int) -> Times | None:
     """Time both ways to move the window by a row and predict; None on too few rows."""
-    _, X, y = data
+    X, y = data.X, data.y
     schedule = turns(len(y), window, steps, refits)
     if not schedule:
         return None
