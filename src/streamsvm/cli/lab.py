@@ -1,7 +1,9 @@
 """``streamsvm lab``."""
 
-import contextlib
+import webbrowser
+from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING
 
 import click
@@ -49,29 +51,34 @@ def lab(
 
     With FILE, the Lab opens on its rows. It listens on 127.0.0.1 only.
     """
+    if not file and (target or features or ignore):
+        raise click.UsageError("--target, --features and --ignore choose columns; give a FILE.")
+    from threadpoolctl import threadpool_limits
+
     from streamsvm.cli.paths import open_output
 
     with needing("lab", "The Lab"):
-        from streamsvm.lab import recording, scenes, server
+        from streamsvm.lab import examples, recording, server
         from streamsvm.lab.bench import Bench
 
-    bench = Bench(
-        (_own_scenes(file, target, features, ignore) if file else []) + scenes.ready_made()
-    )
+    own = _own_scenes(file, target, features, ignore) if file else []
+    bench = Bench(own + examples.ready_made())
     if export:
         page = recording.recorded_page(bench)
         with open_output(export, file or "-") as out:
             out.write(page)
         say(f"Wrote {export}.")
         return
-    with server.listen(port) as listener, contextlib.suppress(KeyboardInterrupt):
+    # On matrices this small, BLAS threads only wait for each other and for the browser.
+    with server.listen(port) as listener, threadpool_limits(1), suppress(KeyboardInterrupt):
         for scene in bench.scenes.values():  # compile now, so that the first click is quick
             bench.frame({**scene.description(), "scene": scene.key})
-        address = f"http://{server.HOST}:{listener.getsockname()[1]}/"
-        say(f"The Lab is at {address} (Ctrl-C stops it).")
+        runner = server.runner(server.application(bench))
+        say(f"The Lab is at {server.address(listener)} (Ctrl-C stops it).")
         if not no_browser:
-            click.launch(address)
-        server.serve(server.application(bench), listener)
+            # With a browser that stays in the foreground, opening it waits until it closes.
+            Thread(target=webbrowser.open, args=[server.address(listener)], daemon=True).start()
+        runner.run([listener])
 
 
 def _own_scenes(
@@ -79,7 +86,7 @@ def _own_scenes(
 ) -> "list[Scene]":
     from streamsvm.cli.columns import choose_features
     from streamsvm.cli.paths import read_input
-    from streamsvm.lab.scenes import from_rows
+    from streamsvm.lab.own_rows import from_rows
 
     table = read_input(file)
     label = None if target is None else table.numeric_index(target)

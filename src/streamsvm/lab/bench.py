@@ -81,7 +81,9 @@ class Bench:
         return model
 
     def _remember(self, scene: Scene, parameters: Any, steps: list[Step], model: Model) -> None:
-        self._models[_key(scene, parameters, steps)] = model
+        key = _key(scene, parameters, steps)
+        self._models[key] = model
+        self._models.move_to_end(key)
         if len(self._models) > _CACHED:
             self._models.popitem(last=False)
 
@@ -97,6 +99,8 @@ def _resolved(scene: Scene, model: Model, step: Any) -> Step:
     """
     ids, svr = getattr(model, "ids_", ()), scene.model == "svr"
     match step:
+        case {"forget": bool()} | {"repair": bool()} | {"row": bool()}:
+            raise ValueError("A row is named by a whole number.")
         case {"forget": int(key)}:
             return {"forget": key} if key in ids else {}
         case {"repair": int(key), "y": y} if svr:
@@ -104,10 +108,8 @@ def _resolved(scene: Scene, model: Model, step: Any) -> Step:
         case {"row": int(row)} if 0 <= row < len(scene.X):
             x, y = scene.X[row].tolist(), scene.y[row] if svr else None
         case {"learn": list(given)} if len(given) == len(scene.features):
-            x, y = (
-                [_coordinate(value) for value in given],
-                _coordinate(step.get("y")) if svr else None,
-            )
+            x = [_coordinate(value) for value in given]
+            y = _coordinate(step.get("y")) if svr else None
         case _:
             raise ValueError(f"Not a step of this scene: {step!r:.80}.")
     if model.window is None and len(ids) >= MOST_POINTS:

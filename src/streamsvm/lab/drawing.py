@@ -21,16 +21,22 @@ def listed(values: Any) -> Any:
     return np.round(values, min(7 - math.ceil(math.log10(largest)), 300) if largest else 0).tolist()
 
 
+def rounded(values: Floats) -> Any:
+    """Return an array as a list, to the six decimals that a table shows."""
+    return np.round(values, 6).tolist()
+
+
 def span(values: Any, margin: float) -> list[float]:
-    """Return a range that holds the values with a margin, on a coarse grid so that it rarely jumps."""
+    """Return a range that holds the values with a margin, on a grid so that it rarely jumps."""
     low, high = (float(np.min(values)), float(np.max(values))) if np.size(values) else (-1.0, 1.0)
     width = high - low if high - low > 1e-9 * max(abs(low), abs(high), 1e-3) else 2.0
-    grid = 2.0 ** math.floor(math.log2(width / 4))
+    low, high = (low + high - width) / 2, (low + high + width) / 2
+    grid = 2.0 ** math.floor(math.log2(width / 16))
     low, high = low - margin * width, high + margin * width
     return [math.floor(low / grid) * grid, math.ceil(high / grid) * grid]
 
 
-def matrix(M: Floats, like: Floats | None = None) -> dict[str, Any]:
+def matrix(M: Floats, like: Floats | None = None, *, faint: bool = False) -> dict[str, Any]:
     """Return a matrix as numbers if it is small, else as one signed byte a cell.
 
     A cell of a large heat map shows the largest entry of its block. The last row and column, which
@@ -39,12 +45,22 @@ def matrix(M: Floats, like: Floats | None = None) -> dict[str, Any]:
     n = len(M)
     if n <= LARGEST_TABLE:
         return {"n": n, "cells": M.tolist()}
-    edges = np.unique(np.linspace(0, n - 1, HEAT_CELLS).astype(int))
-    top, bottom = (
-        f.reduceat(f.reduceat(M, edges), edges, axis=1) for f in (np.maximum, np.minimum)
-    )
-    blocks = np.where(top > -bottom, top, bottom)
+    blocks = M if n <= HEAT_CELLS else _largest_of_blocks(M)
     scale = float(np.median(np.diag(M if like is None else like)))
-    shades = np.sign(blocks) * np.sqrt(np.minimum(np.abs(blocks) / scale, 1.0))
+    sizes = np.minimum(np.abs(blocks) / scale, 1.0)
+    # Most entries of an inverse are small, and need the square root to be seen at all.
+    shades = np.sign(blocks) * (np.sqrt(sizes) if faint else sizes)
     heat = base64.b64encode(np.round(127 * shades).astype(np.int8).tobytes()).decode()
-    return {"n": n, "side": len(edges), "heat": heat, "scale": scale, "corner": float(M[-1, -1])}
+    return {"n": n, "side": len(blocks), "heat": heat, "scale": scale, "corner": float(M[-1, -1])}
+
+
+def _largest_of_blocks(M: Floats) -> Floats:
+    n = len(M)
+    edges = np.append(np.linspace(0, n - 1, HEAT_CELLS).astype(int), n)
+    # A short block repeats its last index, so that all blocks have one size.
+    members = np.minimum(edges[:-1] + np.arange(np.diff(edges).max())[:, None], edges[1:] - 1)
+    rows = M[members]
+    top = rows.max(axis=0).T[members].max(axis=0).T
+    bottom = rows.min(axis=0).T[members].min(axis=0).T
+    largest: Floats = np.where(top > -bottom, top, bottom)
+    return largest

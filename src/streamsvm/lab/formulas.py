@@ -21,7 +21,8 @@ _STEPS = (
         "Border",
         "The old H stays as it is. Only the corner depends on u.",
         (
-            r"H = \left[\begin{matrix} H_{\text{old}} & \delta \\ \delta^{\top} & h \end{matrix}\right]",
+            r"H = \left[\begin{matrix} H_{\text{old}} & \delta \\ "
+            r"\delta^{\top} & h \end{matrix}\right]",
             r"h = k_{nn} + \frac{1}{2 C_n}",
             r"= @k_nn + \frac{1}{2 \cdot @C} = @h",
         ),
@@ -32,12 +33,14 @@ _STEPS = (
         (
             r"s = h - \delta^{\top} a, \quad a = H_{\text{old}}^{-1} \delta",
             r"= @h - @explained = @s",
-            r"H^{-1} = \left[\begin{matrix} H_{\text{old}}^{-1} + a a^{\top}/s & -a/s \\ -a^{\top}/s & 1/s \end{matrix}\right]",
+            r"H^{-1} = \left[\begin{matrix} H_{\text{old}}^{-1} + a a^{\top}/s & -a/s \\ "
+            r"-a^{\top}/s & 1/s \end{matrix}\right]",
         ),
     ),
     (
         "New α, and the next u",
-        "η makes the α sum to 1. With ν automatic, z < 0 counts as 0. No weight falls under 1e-6.",
+        "k is the kernel's diagonal, and η makes the α sum to 1. With ν automatic, z < 0 counts "
+        "as 0. No weight falls under 1e-6.",
         (
             r"\alpha = \tfrac{1}{2} H^{-1}(k + \eta e), \quad \alpha_n = @alpha_n",
             r"z = d^2 - R^2 = @z",
@@ -45,6 +48,7 @@ _STEPS = (
         ),
     ),
 )
+_TIGHT = '<mo lspace="0" rspace="0">'
 
 
 @functools.cache
@@ -55,4 +59,7 @@ def steps() -> list[tuple[str, str, list[Markup]]]:
 
 def _typeset(latex: str) -> Markup:
     mathml = convert(re.sub(r"@(\w+)", r"\\text{@\1}", latex), display="block")
+    # A minus after "(" or "=" is a sign, and a slash takes no space; MathML would space both.
+    mathml = re.sub(r"(&#x000(?:28|3D);</mo>)<mo>(?=&#x02212;)", rf"\1{_TIGHT}", mathml)
+    mathml = mathml.replace("<mo>&#x0002F;", f"{_TIGHT}&#x0002F;")
     return Markup(re.sub(r"<mtext>@(\w+)</mtext>", r'<mn data-value="\1"></mn>', mathml))

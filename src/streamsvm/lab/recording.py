@@ -17,20 +17,27 @@ def live_page(bench: Bench) -> str:
     return _page([scene.description() for scene in bench.scenes.values()], live=True)
 
 
-def recorded_page(bench: Bench, request: Any = None) -> str:
-    """Return a page that holds every scene's frames, after those of a live page's `request`."""
-    scenes = [
+def recorded_page(bench: Bench) -> str:
+    """Return a page that holds every scene's frames."""
+    return _page(_recordings(bench), live=False)
+
+
+def exported_page(bench: Bench, request: Any) -> str:
+    """Return a recorded page that opens on a live page's state, which `request` gives."""
+    scene, parameters, steps = bench.parse(request)
+    own = scene.description() | {"parameters": parameters, "steps": steps}
+    first = max(min(len(scene.steps), len(steps)), len(steps) - RECORDED_STEPS)
+    story = "The steps that led up to this export. Undo and Step move through them."
+    named = {"key": "own", "title": "As exported", "story": story, "lasting": True}
+    opening = _recorded(bench, own, [], first) | named | {"suggestion": None}
+    return _page([opening, *_recordings(bench)], live=False)
+
+
+def _recordings(bench: Bench) -> list[dict[str, Any]]:
+    return [
         _recorded(bench, scene.description(), _continuation(scene), len(scene.steps))
         for scene in bench.scenes.values()
     ]
-    if request is not None:
-        scene, parameters, steps = bench.parse(request)
-        own = scene.description() | {"parameters": parameters, "steps": steps}
-        first = max(min(len(scene.steps), len(steps)), len(steps) - RECORDED_STEPS)
-        story = "The steps that led up to this export. Undo and Step move through them."
-        named = {"key": "own", "title": "As exported", "story": story, "suggestion": None}
-        scenes.insert(0, _recorded(bench, own, [], first) | named)
-    return _page(scenes, live=False)
 
 
 def _continuation(scene: Scene) -> list[Step]:

@@ -10,7 +10,7 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
@@ -42,7 +42,7 @@ def application(bench: Bench) -> Starlette:
         ),
         Route(
             "/export",
-            _answering(lambda asked: HTMLResponse(recording.recorded_page(bench, asked))),
+            _answering(lambda asked: HTMLResponse(recording.exported_page(bench, asked))),
             methods=["POST"],
         ),
     ]
@@ -54,20 +54,26 @@ def application(bench: Bench) -> Starlette:
 def listen(port: int) -> socket.socket:
     """Take a port on this machine alone; 0 takes any free one."""
     try:
-        return socket.create_server((HOST, port))
+        listener = socket.create_server((HOST, port))
     except OSError as error:
         raise ValueError(
             f"Cannot listen on port {port}: {error.strerror}. Try another --port."
         ) from error
-
-
-def serve(app: Starlette, listener: socket.socket) -> None:
-    """Serve until Ctrl-C."""
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a small reply waits 40 ms
+    return listener
+
+
+def address(listener: socket.socket) -> str:
+    """Return the URL of the page."""
+    return f"http://{HOST}:{listener.getsockname()[1]}/"
+
+
+def runner(app: Starlette) -> uvicorn.Server:
+    """Return a quiet server for the application. Its ``run([listener])`` serves until Ctrl-C."""
     config = uvicorn.Config(
         app, log_level="warning", lifespan="off", ws="none", proxy_headers=False
     )
-    uvicorn.Server(config).run([listener])
+    return uvicorn.Server(config)
 
 
 def _answering(answer: Callable[[Any], Response]) -> Callable[[Request], Awaitable[Response]]:
@@ -78,13 +84,13 @@ def _answering(answer: Callable[[Any], Response]) -> Callable[[Request], Awaitab
         if request.headers.get("content-type", "").split(";")[0] != "application/json":
             return PlainTextResponse("A request must be JSON.", 415)
         body = bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MOST_BYTES:
-                return PlainTextResponse(f"A request is at most {MOST_BYTES:,} bytes.", 413)
         try:
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MOST_BYTES:
+                    return PlainTextResponse(f"A request is at most {MOST_BYTES:,} bytes.", 413)
             response = await run_in_threadpool(answer, json.loads(body))
-        except (ValueError, RecursionError, OverflowError) as error:
+        except (ValueError, RecursionError, OverflowError, ClientDisconnect) as error:
             return PlainTextResponse(str(error), 400, _HEADERS)
         response.headers.update(_HEADERS)
         return response

@@ -8,6 +8,9 @@ import numpy as np
 from streamsvm.core.buffers import Floats
 from streamsvm.models.svdd import ORLSSVDD
 
+AGREEMENT = 1e-8
+"""An identity holds if each difference is within this share of the largest entry compared."""
+
 
 def identities(model: ORLSSVDD, before: ORLSSVDD | None, whole: bool) -> list[dict[str, Any]]:
     """Compare the model, and copies that forget a row, with what they should equal.
@@ -49,13 +52,12 @@ def _compare(
     first: int = 0,
 ) -> dict[str, Any]:
     H, weights = theirs.H_[first:, first:], theirs.weights_[first:]
-    inverse = np.linalg.inv(H) if inverse is None else inverse
-    pairs = {
-        "inverse": (ours.H_inv_, inverse),
+    pairs: dict[str, tuple[Any, Any]] = {
+        "inverse": (ours.H_inv_, np.linalg.inv(H) if inverse is None else inverse),
         "u": (ours.weights_, weights),
         "C": (ours.C * ours.weights_, theirs.C * weights),
         "H": (ours.H_, H),
     }
     gaps = {key: float(np.abs(a - b).max()) for key, (a, b) in pairs.items()}
-    holds = all(gaps[key] <= 1e-8 * np.abs(b).max() for key, (_, b) in pairs.items())
+    holds = all(gaps[key] <= AGREEMENT * np.abs(b).max() for key, (_, b) in pairs.items())
     return {"name": name, "against": against, "holds": holds, **gaps}

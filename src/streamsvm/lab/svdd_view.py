@@ -4,47 +4,15 @@ import copy
 from typing import Any
 
 import numpy as np
-from contourpy import contour_generator
 
 from streamsvm.core import kernels
-from streamsvm.core.buffers import Floats
-from streamsvm.lab import svdd_checks
-from streamsvm.lab.drawing import listed, matrix, span
+from streamsvm.lab import spheres, svdd_checks
+from streamsvm.lab.drawing import listed, matrix, rounded, span
 from streamsvm.lab.scenes import Scene, Step
 from streamsvm.models.svdd import ORLSSVDD, Iteration
 
-GRID = (72, 54)
-FIRST_SHOWN, LAST_SHOWN = 20, 4  # iterations of a long ledger
-
-
-class _Spheres:
-    """Draws the sphere d² = R² that any coefficients give on the model's rows."""
-
-    def __init__(self, scene: Scene, model: ORLSSVDD) -> None:
-        X = model.X_
-        self.planar, self.K = scene.planar, kernels.matrix(model.kernel_, X, X)
-        if self.planar:
-            seen = np.vstack([X, scene.suggestion]) if scene.suggestion else X
-            self.ranges = [span(values, 0.25 if len(X) < 10 else 0.12) for values in seen.T]
-            # Wider than the ranges, since the page widens one of them to keep circles round.
-            reach = 0.75 * max(high - low for low, high in self.ranges)
-            self.axes = [
-                np.mean(r) + np.linspace(-reach, reach, n)
-                for r, n in zip(self.ranges, GRID, strict=True)
-            ]
-            points = np.stack(np.meshgrid(*self.axes), axis=-1).reshape(-1, 2)
-            self.columns = kernels.matrix(model.kernel_, X, points)
-            self.diagonal = kernels.diagonals(model.kernel_, points)
-
-    def __call__(self, alpha: Floats) -> dict[str, Any]:
-        norm2 = alpha @ self.K @ alpha
-        distance2 = np.diag(self.K) - 2 * alpha @ self.K + norm2
-        drawn = {"radius2": float(distance2.mean()), "distance2": float(distance2[-1])}
-        if not self.planar:
-            return drawn | {"distances": listed(distance2)}
-        field = (self.diagonal - 2 * alpha @ self.columns + norm2).reshape(GRID[::-1])
-        lines: Any = contour_generator(*self.axes, field).lines(distance2.mean())
-        return drawn | {"boundary": [np.round(line, 4).tolist() for line in lines]}
+FEW_POINTS = 40
+FIRST_SHOWN_OF_FEW, FIRST_SHOWN, LAST_SHOWN = 96, 20, 4  # iterations of a long ledger
 
 
 def frame(scene: Scene, model: ORLSSVDD, step: Step, never_forgot: bool) -> dict[str, Any]:
@@ -52,7 +20,7 @@ def frame(scene: Scene, model: ORLSSVDD, step: Step, never_forgot: bool) -> dict
     if "forget" in step:
         dropped = step["forget"]
     else:
-        ids = getattr(model, "ids_", ())
+        ids: Any = getattr(model, "ids_", ())
         dropped = int(ids[0]) if step and len(ids) == model.window else None
     before = copy.deepcopy(model)
     ledger = model.trace(step["learn"]) if "learn" in step else []
@@ -62,14 +30,20 @@ def frame(scene: Scene, model: ORLSSVDD, step: Step, never_forgot: bool) -> dict
     shown |= {"before": _stored(before), "after": _stored(model), "stored": []}
     if shown["after"] is None:
         return shown | {"xRange": [-2, 2], "yRange": [-1.5, 1.5], "x": [], "y": [], "checks": []}
-    X, spheres = model.X_, _Spheres(scene, model)
-    sphere = spheres(model.alpha_)
-    plain = spheres(ORLSSVDD(**model.get_params() | {"nu": 0.0}).fit(X).alpha_)
+    first = FIRST_SHOWN_OF_FEW if len(model.ids_) <= FEW_POINTS else FIRST_SHOWN
+    kept = [k for k in range(len(ledger)) if not first <= k < len(ledger) - LAST_SHOWN]
+    X, unweighted = model.X_, ORLSSVDD(**model.get_params() | {"nu": 0.0})
+    alphas = [model.alpha_, unweighted.fit(X).alpha_, *(ledger[k].alpha for k in kept)]
+    sphere, plain, *passing = spheres.spheres(scene, model, np.array(alphas))
     if scene.planar:
-        x, y, ranges = X[:, 0], X[:, 1], spheres.ranges
+        x, y, ranges = X[:, 0], X[:, 1], spheres.ranges(scene, X)
     else:
-        x, y = model.ids_, sphere["distances"]
-        ranges = [span(x, 0.03), span([*y, *plain["distances"]], 0.1)]
+        x, y = (
+            (model.ids_ + 1).astype(float),
+            sphere["distances"],
+        )  # the method counts points from 1
+        heights = [d2 for each in (sphere, plain, *passing) for d2 in each["distances"]]
+        ranges = [span(x, 0.04), span(heights, 0.08)]
     whole = never_forgot and model.ids_[0] == 0
     return shown | {
         "stored": model.ids_.tolist(),
@@ -80,7 +54,7 @@ def frame(scene: Scene, model: ORLSSVDD, step: Step, never_forgot: bool) -> dict
         "sphere": sphere,
         "plain": plain,
         "iterations": len(ledger),
-        "ledger": _ledger(model, ledger, spheres),
+        "ledger": _ledger(model, ledger, dict(zip(kept, passing, strict=True))),
         "checks": svdd_checks.identities(model, before if ledger else None, whole),
     }
 
@@ -90,37 +64,46 @@ def _stored(model: ORLSSVDD) -> dict[str, Any] | None:
         return None
     return {
         "ids": model.ids_.tolist(),
-        "alpha": model.alpha_.tolist(),
+        "alpha": rounded(model.alpha_),
         "sum": float(model.alpha_.sum()),
         "weights": model.weights_.tolist(),
         "H": matrix(model.H_),
-        "inverse": matrix(model.H_inv_),
+        "inverse": matrix(model.H_inv_, faint=True),
     }
 
 
-def _ledger(model: ORLSSVDD, ledger: list[Iteration], spheres: _Spheres) -> list[dict[str, Any]]:
-    """Each iteration's inverse is the old one plus (a, −1)(a, −1)ᵀ/s, with that iteration's s."""
+def _ledger(
+    model: ORLSSVDD, ledger: list[Iteration], drawn: dict[int, dict[str, Any]]
+) -> list[dict[str, Any]]:
+    """Return the iterations whose spheres are `drawn`.
+
+    Each one's inverse is the old one plus (a, −1)(a, −1)ᵀ/s, with that iteration's s.
+    """
     H, P = model.H_, model.H_inv_
     border = np.outer(P[-1], P[-1]) / P[-1, -1] ** 2
-    old, k_nn = P - border * P[-1, -1], float(spheres.K[-1, -1])
+    old, k_nn = P - border * P[-1, -1], float(kernels.diagonals(model.kernel_, model.X_)[-1])
     rows = []
-    for k, it in enumerate(ledger):
-        if FIRST_SHOWN <= k < len(ledger) - LAST_SHOWN:
-            continue
-        H[-1, -1], previous = it.h, ledger[k - 1] if k else None
-        rows.append(
-            vars(it)
-            | spheres(it.alpha)
-            | {"k": k, "alpha": it.alpha.tolist(), "sum": float(it.alpha.sum())}
-            | {
-                "previous": previous and previous.alpha.tolist(),
-                "h_previous": previous and previous.h,
-            }
-            | {"previous_sum": previous and float(previous.alpha.sum())}
-            | {"h_change": previous and it.h - previous.h, "change": abs(it.u_next - it.u)}
-            | {"weight": -it.u, "k_nn": k_nn, "explained": it.h - it.s, "over_s": 1 / it.s}
-            | {"alpha_n": float(it.alpha[-1]), "base_C": model.C, "nu": model.nu_}
-            | {"converged": abs(it.u_next - it.u) < model.tol}
-            | {"H": matrix(H), "inverse": matrix(old + border / it.s, like=P)}
-        )
+    for k, sphere in drawn.items():
+        it = ledger[k]
+        H[-1, -1] = it.h
+        row = {
+            "k": k,
+            "alpha": rounded(it.alpha),
+            "alpha_n": float(it.alpha[-1]),
+            "sum": float(it.alpha.sum()),
+            "weight": -it.u,
+            "base_C": model.C,
+            "nu": model.nu_,
+            "k_nn": k_nn,
+            "explained": it.h - it.s,
+            "change": abs(it.u_next - it.u),
+            "converged": abs(it.u_next - it.u) < model.tol,
+            "H": matrix(H),
+            "inverse": matrix(old + border / it.s, like=P, faint=True),
+        }
+        if k:
+            last = ledger[k - 1]
+            row |= {"h_previous": last.h, "h_change": it.h - last.h}
+            row |= {"previous": rounded(last.alpha), "previous_sum": float(last.alpha.sum())}
+        rows.append(vars(it) | sphere | row)
     return rows

@@ -13,11 +13,13 @@ from streamsvm.models.svr_trace import Move
 
 CURVE_POINTS = 121
 MOST_MOVES = 200  # shown: the first ones, and the last
+AGREEMENT = 1e-7  # a check holds under this share of the targets' spread, of ε, or of 1
 
 
 def frame(scene: Scene, model: OnlineSVR, step: Step) -> dict[str, Any]:
     """Take the step, traced, and return all that the page shows of it."""
     X, y, start = _opening(scene, model, step)
+    subject: int | None
     match step:
         case {"learn": x, "y": target}:
             moves = model.trace(x, target)
@@ -30,7 +32,7 @@ def frame(scene: Scene, model: OnlineSVR, step: Step) -> dict[str, Any]:
             subject, moves = None, []
     ids = np.array(start["ids"], int)
     where = X[:, 0] if scene.planar else ids
-    x_range = span(where, 0.04 if len(ids) > 9 else 0.2)
+    x_range = span(where, 0.03 if len(ids) > 9 else 0.12)
     grid = np.linspace(x_range[0], x_range[1], CURVE_POINTS) if scene.planar else ids
     columns = _columns(model, X, grid[:, None] if scene.planar else X)
     at_rows = _columns(model, X, X)
@@ -42,23 +44,22 @@ def frame(scene: Scene, model: OnlineSVR, step: Step) -> dict[str, Any]:
             "h": listed(h),
             "b": b,
             "sets": sets,
+            "counts": {name: sets.count(name) for name in ("support", "error", "remaining")},
             "curve": listed(curve),
         }
 
     def after(move: Move) -> dict[str, Any]:
-        theta, sets, places = (
-            np.zeros(len(ids)),
-            np.full(len(ids), "forgotten"),
-            np.searchsorted(ids, move.ids),
-        )
+        theta, sets = np.zeros(len(ids)), np.full(len(ids), "forgotten")
+        places = np.searchsorted(ids, move.ids)
         theta[places], sets[places] = move.theta, move.sets
         facts = ("row", "left", "joined", "step", "limit", "driven")
-        return picture(theta, move.b, sets.tolist()) | {name: getattr(move, name) for name in facts}
+        b = move.b if len(move.ids) else start["b"]  # an emptied model has no bias
+        return picture(theta, b, sets.tolist()) | {name: getattr(move, name) for name in facts}
 
     shown = [k for k in range(len(moves)) if k < MOST_MOVES - 1 or k == len(moves) - 1]
     states = [picture(np.array(start["theta"]), start["b"], start["sets"]) | {"number": 0}]
     states += [after(moves[k]) | {"number": k + 1} for k in shown]
-    margins = [*states[0]["h"], *states[-1]["h"]]
+    margins = np.abs([state["h"] for state in states])
     return {
         "action": next(iter(step), None),
         "subject": subject,
@@ -68,8 +69,8 @@ def frame(scene: Scene, model: OnlineSVR, step: Step) -> dict[str, Any]:
         "y": listed(y),
         "grid": listed(grid),
         "xRange": x_range,
-        "yRange": span([*(y - model.epsilon), *(y + model.epsilon)], 0.1),
-        "hReach": span([0.0, 2.0 * model.epsilon, *np.abs(margins)], 0.08)[1],
+        "yRange": span([*(y - model.epsilon), *(y + model.epsilon)], 0.05),
+        "hReach": span([0.0, margins.max(initial=2.0 * model.epsilon)], 0.1)[1],
         "C": model.C,
         "epsilon": model.epsilon,
         "states": states,
@@ -100,15 +101,16 @@ def _columns(model: OnlineSVR, X: Floats, points: Floats) -> Floats:
     return kernels.matrix(model.kernel_, X, points) if len(X) else np.empty((0, len(points)))
 
 
-def _checks(model: OnlineSVR) -> dict[str, float] | None:
+def _checks(model: OnlineSVR) -> dict[str, dict[str, Any]] | None:
     if len(getattr(model, "ids_", ())) == 0:
         return None
-    X = model.X_
-    fresh = OnlineSVR(**model.get_params()).fit(X, model.y_)
-    return {
+    X, y = model.X_, model.y_
+    fresh = OnlineSVR(**model.get_params()).fit(X, y)
+    sizes = {
         "optimality": model.kkt_violation(),
+        "sum": float(abs(model.theta_.sum())),
         "predictions": float(np.abs(model.predict(X) - fresh.predict(X)).max()),
         "bias": float(abs(model.intercept_ - fresh.intercept_)[0]),
-        "limit": 1e-7 * max(float(np.ptp(model.y_)), 1.0),
-        "sum": float(abs(model.theta_.sum())),
     }
+    limit = AGREEMENT * max(float(np.ptp(y)), model.epsilon, 1.0)
+    return {name: {"size": size, "holds": size < limit} for name, size in sizes.items()}

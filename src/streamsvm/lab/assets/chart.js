@@ -3,33 +3,45 @@ import { brief, h, svg } from "dom";
 
 const MARGIN = { left: 52, right: 8, top: 8, bottom: 38 };
 
+export const CROWD = 80; // more markers than this neither glide nor reach far
+
 const SHAPES = {
-  support: "M0-1.35 1.35 0 0 1.35-1.35 0Z",
-  error: "M0-1.3 1.25.95-1.25.95Z",
-  new: "M0-1.7.47-.6 1.6-.5.75.27 1 1.4 0 .8-1 1.4-.75.27-1.6-.5-.47-.6Z",
+  diamond: "M0-1.35 1.35 0 0 1.35-1.35 0Z",
+  triangle: "M0-1.3 1.25.95-1.25.95Z",
+  star: "M0-1.7.47-.6 1.6-.5.75.27 1 1.4 0 .8-1 1.4-.75.27-1.6-.5-.47-.6Z",
 };
 
-function shape(kind, size) {
-  const path = SHAPES[kind];
+const update = (node, name, value) => node.getAttribute(name) === value || node.setAttribute(name, value);
+
+function outline(shape, size) {
+  const path = SHAPES[shape];
   if (!path) return `M${-size} 0a${size} ${size} 0 1 0 ${2 * size} 0a${size} ${size} 0 1 0 ${-2 * size} 0Z`;
   return path.replace(/-?\d*\.?\d+/g, (number) => ` ${(number * size).toFixed(2)}`);
 }
 
-/** A marker, or with `line` a stroke, at the size of text. */
-export function key(kind, line = false) {
-  const drawing = svg("path", { class: kind, d: line ? "M-8 0H8" : shape(kind, 4.4) });
+/** A marker at the size of text. `kind` is its class; its shape may also be "circle" or "line". */
+export function key(kind, shape = "circle") {
+  const line = shape === "line", drawing = svg("path", { class: kind, d: line ? "M-8 0H8" : outline(shape, 4.4) });
   return svg("svg", { class: "key", width: line ? 16 : 12, height: 12, viewBox: line ? "-8 -6 16 12" : "-6 -6 12 12" }, drawing);
 }
 
 export function legend(node, entries) {
-  node.replaceChildren(...entries.map(([kind, text, line]) => h("span", {}, key(kind, line), text)));
+  node.replaceChildren(...entries.map(([kind, text, shape]) => h("span", {}, key(kind, shape), text)));
 }
 
-function roundTicks([low, high], count) {
+export function roundTicks([low, high], count) {
   const rough = (high - low) / Math.max(count, 2), power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= 0.85 * rough);
   const first = Math.ceil(low / step);
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => [(first + i) * step, brief((first + i) * step, 10)]);
+}
+
+export const wholeTicks = (range, count) => roundTicks(range, count).filter(([at]) => Number.isInteger(at));
+
+/** A name cut to about the room that it has. */
+function shortened(name, pixels) {
+  const letters = [...name], room = Math.floor(pixels / 7);
+  return letters.length > room ? `${letters.slice(0, room - 1).join("")}…` : name;
 }
 
 export class Chart {
@@ -38,18 +50,27 @@ export class Chart {
     this.node = node;
     this.marks = new Map();
     this.clip = svg("rect");
-    [this.axes, this.under, this.points, this.over] = [0, 1, 2, 3].map(() => svg("g"));
+    this.markers = [];
+    [this.axes, this.under, this.points, this.over, this.hover] = [0, 1, 2, 3, 4].map(() => svg("g"));
     const inside = svg("g", { "clip-path": `url(#${node.id}-clip)` }, this.under, this.points, this.over);
-    this.root = svg("svg", { role: "img" }, svg("clipPath", { id: `${node.id}-clip` }, this.clip), this.axes, inside);
+    this.root = svg("svg", { role: "img" }, svg("clipPath", { id: `${node.id}-clip` }, this.clip), this.axes, inside, this.hover);
+    this.root.onpointermove = (event) => this.point(this.markerAt(event));
+    this.root.onpointerleave = () => this.point(null);
     node.append(this.root);
-    new ResizeObserver(() => node.clientWidth && redraw()).observe(node);
+    new ResizeObserver(() => {
+      if (!node.clientWidth || this.size?.join() === `${node.clientWidth},${node.clientHeight}`) return;
+      this.size = [node.clientWidth, node.clientHeight];
+      this.show([]);
+      redraw();
+    }).observe(node);
   }
 
   /** Set the ranges and draw the axes. With `equal`, one range widens until both have one scale. */
   frame({ x, y, xName, yName, equal = false, xTicks = roundTicks, yTicks = roundTicks }) {
     const { left, top } = MARGIN;
-    const width = Math.max(this.node.clientWidth - left - MARGIN.right, 1);
-    const height = Math.max(this.node.clientHeight - top - MARGIN.bottom, 1);
+    // Asking the node for its size would lay the page out in the middle of a redraw.
+    const [across, down] = this.size ?? [this.node.clientWidth, this.node.clientHeight];
+    const width = Math.max(across - left - MARGIN.right, 1), height = Math.max(down - top - MARGIN.bottom, 1);
     if (equal) {
       const unit = Math.max((x[1] - x[0]) / width, (y[1] - y[0]) / height);
       const around = ([low, high], pixels) => [(low + high - unit * pixels) / 2, (low + high + unit * pixels) / 2];
@@ -77,8 +98,8 @@ export class Chart {
         text({ x: left - 6, y: this.py(at) + 4, "text-anchor": "end" }, label),
       ]),
       svg("rect", { class: "frame", ...this.box }),
-      text({ class: "name", x: left + width / 2, y: top + height + 34 }, xName),
-      text({ class: "name", transform: `translate(11 ${top + height / 2}) rotate(-90)` }, yName),
+      text({ class: "name", x: left + width / 2, y: top + height + 34 }, shortened(xName, width)),
+      text({ class: "name", transform: `translate(11 ${top + height / 2}) rotate(-90)` }, shortened(yName, height)),
     );
   }
 
@@ -93,35 +114,56 @@ export class Chart {
     return svg("path", { class: kind, d: this.trace(points) });
   }
 
-  /** An arrow that stops short of the marker at its end, or null if it would be too short to see. */
-  arrow(kind, from, to) {
+  /** An arrow from a marker towards a place: as long as the way there, but never too short to see. */
+  arrow(kind, from, to, longest = Infinity) {
     const [x, y] = [this.px(from[0]), this.py(from[1])], [dx, dy] = [this.px(to[0]) - x, this.py(to[1]) - y];
-    const length = Math.hypot(dx, dy) - 8;
-    if (length < 4) return null;
+    const way = Math.hypot(dx, dy);
+    if (way < 0.01) return null;
     const transform = `translate(${x} ${y}) rotate(${(Math.atan2(dy, dx) * 180) / Math.PI})`;
-    return svg("path", { class: kind, transform, d: `M0 0H${length}m-5-3.5 5 3.5-5 3.5` });
+    return svg("path", { class: kind, transform, d: `M7 0H${Math.min(Math.max(way, 30), longest)}m-4.5-3.5 4.5 3.5-4.5 3.5` });
   }
 
-  halo([x, y]) {
-    return svg("circle", { class: "halo", cx: this.px(x), cy: this.py(y), r: 12 });
+  ring(kind, [x, y], r) {
+    return svg("circle", { class: kind, cx: this.px(x), cy: this.py(y), r });
   }
 
+  /** Words beside a place, kept inside the plot. */
   tag([x, y], words) {
-    const flip = this.px(x) > this.box.x + this.box.width - 60;
-    return svg("text", { class: "tag", x: this.px(x) + (flip ? -12 : 12), y: this.py(y) - 9, "text-anchor": flip ? "end" : "start" }, words);
+    const { box } = this, width = 6 * words.length, right = this.px(x) + 13;
+    const left = right + width < box.x + box.width ? right : Math.max(right - 26 - width, box.x + 4);
+    const anchor = left === right || left === box.x + 4 ? { x: left } : { x: right - 26, "text-anchor": "end" };
+    return svg("text", { class: "tag", y: this.py(y) + (this.py(y) < box.y + 26 ? 20 : -11), ...anchor }, words);
   }
 
-  /** Show markers {id, x, y, kind, size, title}. One that was there before glides to its place. */
+  /** The marker nearest to the pointer, if one is within reach. A small one is as easy to hit as any. */
+  markerAt(event) {
+    const corner = this.root.getBoundingClientRect();
+    let found = null, reach = this.markers.length > CROWD ? 6 : 12;
+    for (const marker of this.markers) {
+      const away = Math.hypot(event.clientX - corner.left - this.px(marker.x), event.clientY - corner.top - this.py(marker.y));
+      if (away <= reach) [found, reach] = [marker, away];
+    }
+    return found;
+  }
+
+  point(marker) {
+    const at = marker && [marker.x, marker.y];
+    this.node.classList.toggle("pointing", Boolean(marker));
+    this.hover.replaceChildren(...(marker ? [this.ring("pointed", at, 10), this.tag(at, marker.title)] : []));
+  }
+
+  /** Show markers {id, x, y, kind, shape, size, title}. One that was there before glides to its place. */
   show(markers) {
     const stale = new Set(this.marks.keys());
-    this.node.classList.toggle("crowded", markers.length > 80);
-    for (const { id, x, y, kind, size, title } of markers) {
-      if (!stale.delete(id)) this.marks.set(id, this.points.appendChild(svg("path", { "data-id": id }, svg("title"))));
+    this.markers = markers;
+    this.point(null);
+    this.node.classList.toggle("crowded", markers.length > CROWD);
+    for (const { id, x, y, kind, shape, size } of markers) {
+      if (!stale.delete(id)) this.marks.set(id, this.points.appendChild(svg("path", { "data-id": id })));
       const mark = this.marks.get(id);
-      mark.setAttribute("class", `mark ${kind}`);
-      mark.setAttribute("d", shape(kind, size));
-      mark.firstChild.textContent = title;
-      mark.style.transform = `translate(${this.px(x)}px, ${this.py(y)}px)`;
+      update(mark, "class", `mark ${kind}`);
+      update(mark, "d", outline(shape, size));
+      update(mark, "style", `transform: translate(${this.px(x).toFixed(1)}px, ${this.py(y).toFixed(1)}px)`);
     }
     for (const id of stale) {
       this.marks.get(id).remove();

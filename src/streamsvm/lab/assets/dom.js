@@ -22,8 +22,8 @@ export const brief = (value, digits = 6) => minus(String(Number(value.toPrecisio
 
 export function fixed(value, decimals = 6) {
   if (value === null || value === undefined) return "–";
-  if (Math.abs(value) >= 1e5) return scientific(value);
-  return minus(value.toFixed(decimals).replace(/^-(?=[0.]+$)/, ""));
+  if (Math.abs(value) >= 1e8) return scientific(value);
+  return minus(value.toFixed(Math.abs(value) >= 1e4 ? 2 : decimals).replace(/^-(?=[0.]+$)/, ""));
 }
 
 /** A table. A heading that starts with "<" is a column of text; a cell may be a ready <td>. */
@@ -42,7 +42,7 @@ export function figures(node, pairs) {
 export const verdict = (holds) => h("span", { class: holds ? "good" : "bad" }, holds ? "✓ holds" : "✗ differs");
 
 /** Put a table in `node` whose rows are chosen by mouse or keyboard. Returns the function that chooses. */
-export function ledger(node, content, onSelect) {
+export function ledger(node, content, onSelect, first = Infinity) {
   const rows = [...content.tBodies[0].rows];
   const focused = node.contains(document.activeElement);
   let current = 0;
@@ -55,6 +55,10 @@ export function ledger(node, content, onSelect) {
     });
     onSelect(current);
     if (focus) rows[current].focus({ preventScroll: true });
+    requestAnimationFrame(reveal);
+  }
+  function reveal() {
+    if (!content.isConnected) return;
     const top = rows[current].offsetTop, bottom = top + rows[current].offsetHeight;
     node.scrollTop = Math.min(Math.max(node.scrollTop, bottom - node.clientHeight), top - rows[0].offsetTop);
   }
@@ -67,6 +71,6 @@ export function ledger(node, content, onSelect) {
     select(to, true);
   });
   node.replaceChildren(content);
-  select(rows.length, focused);
+  select(first, focused);
   return select;
 }

@@ -6,7 +6,7 @@ import * as svdd from "svdd";
 import * as svr from "svr";
 
 const VIEWS = { svdd, svr };
-const STREAM_MS = 220;
+const STREAM_MS = 220, MOST_UNDONE = 500;
 const opening = (scene) => ({ scene, parameters: scene.parameters, steps: scene.steps });
 const scenesOf = (name) => scenes.filter((scene) => scene.model === name);
 const histories = { svdd: [opening(scenesOf("svdd")[0])], svr: [opening(scenesOf("svr")[0])] };
@@ -37,7 +37,7 @@ function act(change, name = null) {
   return queue;
 }
 
-const go = (next) => act((history) => [...history, next(history.at(-1))]);
+const go = (next) => act((history) => [...history.slice(-MOST_UNDONE), next(history.at(-1))]);
 const take = (step) => go((state) => withStep(state, step));
 const setParameter = (name, value) => go((state) => ({ ...state, parameters: { ...state.parameters, [name]: value } }));
 
@@ -62,7 +62,7 @@ function streamed(state) {
 
 function setPlaying(on) {
   playing = on && {};
-  $("play").textContent = on ? "Pause" : "Play";
+  $("play").textContent = on ? "Pause" : "Play stream";
   document.body.classList.toggle("rushing", on);
 }
 
@@ -82,29 +82,40 @@ function render(frame) {
   $("undo").disabled = !undone(histories[model]);
   $("play").disabled = $("step").disabled = !streamed(state);
   $("add").disabled = !live && !(scene.suggestion && nextStep(state));
-  $("forget").disabled = !frame.stored.length;
-  $("which").replaceChildren(...frame.stored.map((id) => h("option", { value: id }, view.nameOf(id))));
-  view.show(scene, frame);
+  $("forget").disabled = $("which").disabled = !frame.stored.length;
+  showChoices(frame.stored, view);
+  const untouched = state.parameters === scene.parameters && state.steps.length === scene.steps.length && state.steps.at(-1) === scene.steps.at(-1);
+  $("story").classList.toggle("past", !untouched && !scene.lasting);
+  view.show(scene, frame, untouched && !scene.lasting);
+}
+
+/** List the stored points, touching only the options that change. */
+function showChoices(stored, view) {
+  const missing = new Set(stored), node = $("which");
+  for (const option of [...node.options]) if (!missing.delete(Number(option.value))) option.remove();
+  for (const id of missing) node.add(h("option", { value: id }, view.nameOf(id)), stored.indexOf(id));
 }
 
 function showScene(scene, view) {
   for (const name of Object.keys(VIEWS)) $(name).hidden = name !== model;
   for (const tab of document.querySelectorAll("[data-model]")) tab.setAttribute("aria-pressed", tab.dataset.model === model);
   $("scene").replaceChildren(...scenesOf(model).map(({ key, title }) => h("option", { value: key, selected: key === scene.key }, title)));
-  const hint = scene.planar ? " Click the plot to add a point, or a point to forget it." : " Click a point to forget it.";
-  $("story").textContent = scene.story + (live ? hint : "");
+  const hint = !live ? "" : scene.planar ? " Click the plot to add a point, or a point to forget it." : " Click a point to forget it.";
+  $("story").replaceChildren(h("p", {}, scene.story + hint), h("p", {}, `The scene has moved on. Reset brings back its opening.${hint}`));
+  $("add").classList.toggle("primary", model === "svdd");
   $(model).querySelector("[data-editor]").append($("editing"));
   $("adding").hidden = !scene.planar || !(live || (scene.suggestion && model === "svdd"));
   [$("x-name").textContent, $("y-name").textContent] = view.axisNames(scene);
   [$("add-x").value, $("add-y").value] = scene.suggestion ?? [0, 0];
+  $("which").replaceChildren();
   view.chart.show([]);
 }
 
 function clicked(view, event) {
-  const id = event.target.dataset.id, at = view.chart.valueAt(event);
-  if (id !== undefined) return shown.frame.stored.includes(Number(id)) && take({ forget: Number(id) });
+  const id = view.chart.markerAt(event)?.id, at = view.chart.valueAt(event);
+  if (id !== undefined) return shown.frame.stored.includes(id) && take({ forget: id });
   if (!at || !shown.scene.planar) return;
-  const point = event.target.classList.contains("ghost") ? shown.scene.suggestion : at.map((value) => Number(value.toPrecision(4)));
+  const point = event.target.classList.contains("ghost") ? shown.scene.suggestion : at.map((value) => Number(value.toPrecision(5)));
   take(view.stepAt(...point));
 }
 
@@ -116,6 +127,7 @@ $("undo").onclick = () => (setPlaying(false), act(undone));
 $("reset").onclick = () => (setPlaying(false), go(({ scene }) => opening(scene)));
 $("step").onclick = () => (setPlaying(false), go(streamed));
 $("play").onclick = play;
+$("problem").onclick = () => report(null);
 $("forget").onclick = () => take({ forget: Number($("which").value) });
 $("export").onclick = () => download(present()).catch(report);
 $("adding").onsubmit = (event) => {

@@ -1,6 +1,7 @@
 // A matrix as a table of numbers or, when it is large, as a heat map.
 import { brief, fixed, h } from "dom";
 
+const POSITIVE = [59, 120, 246], NEGATIVE = [234, 120, 20];
 const SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉";
 
 /** The method counts points from 1, and ids count from 0. */
@@ -14,7 +15,7 @@ export function matrixFigure(title, matrix, ids, bordered) {
 }
 
 /** The width in pixels that a figure of this matrix needs. */
-export const widthOf = (matrix) => (matrix?.cells ? Math.max(40 + matrix.n * (matrix.n > 4 ? 66 : 82), 280) : 280);
+export const widthOf = (matrix) => (matrix?.cells ? Math.max(40 + matrix.n * (matrix.n > 4 ? 66 : 88), 240) : 240);
 
 function numbers({ n, cells }, ids, bordered) {
   const edge = bordered ? n - 1 : n;
@@ -22,29 +23,26 @@ function numbers({ n, cells }, ids, bordered) {
   const rows = cells.map((row, i) =>
     h("tr", {}, h("th", {}, pointName(ids[i])), row.map((value, j) => h("td", { class: kind(i, j) }, fixed(value, n > 4 ? 4 : 6)))),
   );
-  return h("table", { class: "matrix" }, h("tr", {}, h("th"), ids.map((id) => h("th", {}, pointName(id)))), rows);
+  return h("table", { class: "matrix", style: `--n: ${n}` }, h("tr", {}, h("th"), ids.map((id) => h("th", {}, pointName(id)))), rows);
 }
 
 function heatMap({ n, side, heat, scale, corner }, bordered) {
-  const canvas = h("canvas", { class: "heat", width: 336, height: 336, role: "img", "aria-label": `Heat map, ${n} by ${n}` });
-  const pen = canvas.getContext("2d"), shades = atob(heat), image = new ImageData(side, side);
+  const shades = atob(heat), image = new ImageData(side, side);
   for (let i = 0; i < shades.length; i++) {
     const shade = (shades.charCodeAt(i) << 24) >> 24;
-    image.data.set([...(shade < 0 ? [234, 120, 20] : [59, 120, 246]), 2 * Math.abs(shade)], 4 * i);
+    image.data.set(shade < 0 ? NEGATIVE : POSITIVE, 4 * i);
+    image.data[4 * i + 3] = 2 * Math.abs(shade);
   }
-  const cells = h("canvas", { width: side, height: side });
-  cells.getContext("2d").putImageData(image, 0, 0);
-  pen.imageSmoothingEnabled = false;
-  // The border is set off by a gap, and drawn at least as wide as it needs to be seen.
-  const edge = Math.max(336 / side, 14), block = 336 - edge - 8;
-  const bands = bordered ? [[0, side - 1, 0, block], [side - 1, 1, block + 8, edge]] : [[0, side, 0, 336]];
-  for (const [x, across, left, width] of bands) {
-    for (const [y, down, top, height] of bands) {
-      pen.drawImage(cells, x, y, across, down, left, top, width, height);
-      pen.strokeStyle = "#8886";
-      pen.strokeRect(left + 0.5, top + 0.5, width - 1, height - 1);
-    }
-  }
-  const facts = [`${n} × ${n}`, "Blue +, orange −", `Full at ±${brief(scale, 2)}`, `Corner ${brief(corner, 4)}`];
-  return h("div", { class: "heat-row" }, canvas, h("div", { class: "note" }, facts.map((fact) => h("p", {}, fact))));
+  // One pixel a cell, which the styles enlarge. The border is cut off, to be drawn apart and wider.
+  const bands = bordered ? [[0, side - 1], [side - 1, 1]] : [[0, side]];
+  const parts = bands.flatMap(([y, height]) =>
+    bands.map(([x, width]) => {
+      const canvas = h("canvas", { width, height });
+      canvas.getContext("2d").putImageData(image, -x, -y);
+      return canvas;
+    }),
+  );
+  const map = h("div", { class: bordered ? "heat bordered" : "heat", role: "img", "aria-label": `Heat map, ${n} by ${n}` }, parts);
+  const limit = brief(scale, 2), ramp = h("span", { class: "scale" }, `−${limit}`, h("i"), limit);
+  return h("div", { class: "heat-map" }, map, h("p", { class: "note" }, h("span", {}, `${n} × ${n}, corner ${brief(corner, 4)}`), ramp));
 }

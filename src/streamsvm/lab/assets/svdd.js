@@ -1,22 +1,31 @@
 // The ORLS-SVDD view: one arrival, iteration by iteration.
-import { Chart, legend } from "chart";
-import { $, brief, figures, fixed, h, ledger, scientific, svg, table, verdict } from "dom";
+import { CROWD, Chart, legend, wholeTicks } from "chart";
+import { $, brief, figures, fixed, h, ledger, scientific, table, verdict } from "dom";
 import { matrixFigure, pointName, subscript, widthOf } from "matrix";
 
 const SHORT = { k: String, base_C: brief, nu: (value) => brief(value, 4), k_nn: brief };
-let scene, frame, row;
+const DISCOUNTED = 0.5; // a point of less weight is ringed
+const ALPHAS_IN_VIEW = 32; // the rest are laid out only once the table is scrolled
+let scene, frame, row, scrolled = false;
 
 export const chart = new Chart($("svdd-plot"), () => frame && drawPlot());
 export const nameOf = (id) => `point ${pointName(id)}`;
 export const axisNames = ({ features }) => features;
 export const stepAt = (x, y) => ({ learn: [x, y] });
 
+$("alphas").onscroll = ({ target }) => {
+  const partial = !scrolled;
+  scrolled = target.scrollTop > 0;
+  if (row && partial && scrolled) drawAlphas();
+};
+
 export function show(newScene, newFrame) {
   [scene, frame, row] = [newScene, newFrame, null];
   const arrival = frame.ledger.length > 0;
   for (const node of document.querySelectorAll("#svdd .arrival")) node.hidden = !arrival;
-  const robust = scene.planar ? "ORLS-SVDD" : "R²";
-  legend($("svdd-legend"), [["sphere", robust, true], ["plain", "Plain LS-SVDD", true], ["stored", "Size is weight"]]);
+  const [robust, plain] = scene.planar ? ["ORLS-SVDD", "Plain LS-SVDD"] : ["R²", "d² under plain LS-SVDD"];
+  $("svdd").classList.toggle("resting", !arrival);
+  legend($("svdd-legend"), [["sphere", robust, "line"], ["plain", plain, "line"], ["stored", "Size is weight"], ["discounted", "Discounted"]]);
   drawSummary(arrival);
   drawStored();
   drawChecks();
@@ -44,6 +53,7 @@ function drawSummary(arrival) {
   } else if (frame.action === "forget") {
     remarks.push("Forgetting takes no iteration: the inverse loses a row and a column, and every other point keeps its weight.");
   }
+  if (!frame.stored.length) remarks.push("The model holds no point.");
   if (frame.sphere) facts.push(["R²", fixed(frame.sphere.radius2)]);
   const forgot = frame.action === "forget" ? `Forgetting ${pointName(frame.dropped)}` : "No arrival to show";
   $("svdd-title").textContent = arrival ? `Iterations for the arrival of ${pointName(frame.stored.at(-1))}` : forgot;
@@ -61,16 +71,18 @@ function ledgerTable() {
   return table(["<k", "u", "C", "h", "s", ...alphas, "z", "next u"], rows);
 }
 
+/** Four matrices, as two pairs that wrap whole. */
 function showMatrices(node, entries) {
-  node.style.setProperty("--least", `${Math.max(node.id === "matrices" ? 340 : 0, ...entries.map(([, matrix]) => widthOf(matrix)))}px`);
-  node.replaceChildren(...entries.map((entry) => matrixFigure(...entry)));
+  node.style.setProperty("--least", `${Math.max(...entries.map(([, matrix]) => widthOf(matrix)))}px`);
+  const pair = (first) => h("div", { class: "pair" }, entries.slice(first, first + 2).map((entry) => matrixFigure(...entry)));
+  node.replaceChildren(pair(0), pair(2));
 }
 
 function drawMatrices() {
   const { before, stored } = frame;
   showMatrices($("matrices"), [
     ["H, whose old block is frozen", row.H, stored, true],
-    ["H⁻¹, whose old block gains aaᵀ/s", row.inverse, stored, true],
+    [["H⁻¹, whose old block gains aa", h("sup", {}, "T"), "/s"], row.inverse, stored, true],
     ["H as stored before the arrival", before?.H, before?.ids, false],
     ["H⁻¹ as stored before the arrival", before?.inverse, before?.ids, false],
   ]);
@@ -80,10 +92,13 @@ function drawMatrices() {
 }
 
 function drawAlphas() {
-  const rows = frame.stored.map((id, i) => [`α${subscript(id)}`, fixed(frame.before?.alpha[i]), fixed(row.previous?.[i]), fixed(row.alpha[i])]);
+  const largest = Math.max(...row.alpha.map(Math.abs)), newest = frame.stored.length - 1;
+  const bar = (value, i) =>
+    h("td", { class: `bar ${value < 0 ? "negative" : ""} ${i === newest ? "newest" : ""}`, style: `--share: ${Math.abs(value) / largest}` }, fixed(value));
+  const order = newest < 8 ? [...frame.stored.keys()] : [...frame.stored.keys()].reverse();
+  const rows = order.slice(0, scrolled ? Infinity : ALPHAS_IN_VIEW).map((i) => [`α${subscript(frame.stored[i])}`, fixed(frame.before?.alpha[i]), fixed(row.previous?.[i]), bar(row.alpha[i], i)]);
   const sums = ["Sum", fixed(frame.before?.sum), fixed(row.previous_sum), fixed(row.sum)];
-  const newestFirst = rows.length > 8 ? rows.reverse() : rows;
-  $("alphas").replaceChildren(table(["<", "Before", "Previous", "Now"], newestFirst, sums));
+  $("alphas").replaceChildren(table(["<", "Before arrival", row.k ? `Iteration ${row.k - 1}` : "Previous", "Now"], rows, sums));
 }
 
 function drawStored() {
@@ -102,26 +117,32 @@ function drawChecks() {
     verdict(check.holds),
     ...[check.inverse, check.u, check.C, check.H].map(scientific),
   ]);
-  $("svdd-checks").replaceChildren(table(["<Identity", "", "H⁻¹", "u", "C", "H"], rows));
+  $("svdd-checks").replaceChildren(rows.length ? table(["<Identity", "", "H⁻¹", "u", "C", "H"], rows) : h("p", { class: "note" }, "Nothing to verify."));
 }
 
 function drawPlot() {
-  const [xName, yName] = scene.planar ? scene.features : ["Row", "d², squared distance to the centre"];
-  chart.frame({ x: frame.xRange, y: frame.yRange, xName, yName, equal: scene.planar });
+  const [xName, yName] = scene.planar ? scene.features : ["Point, in order of arrival", "Squared distance d² to the centre"];
+  chart.frame({ x: frame.xRange, y: frame.yRange, xName, yName, equal: scene.planar, xTicks: scene.planar ? undefined : wholeTicks });
   const sphere = row ?? frame.sphere, newest = row ? frame.stored.length - 1 : -1, few = frame.stored.length <= 10;
   const markers = frame.stored.map((id, i) => {
     const weight = i === newest ? row.weight : frame.after.weights[i];
-    const size = 2 + (few ? 5.5 : 3.5) * Math.sqrt(weight), title = `${pointName(id)}, weight ${brief(weight, 4)}`;
-    return { id, x: frame.x[i], y: sphere.distances?.[i] ?? frame.y[i], kind: i === newest ? "new" : "stored", size, title };
+    const size = 2.2 + (few ? 5 : frame.stored.length > CROWD ? 1.6 : 3) * Math.sqrt(weight), title = `${pointName(id)}, weight ${brief(weight, 3)}`;
+    return { id, x: frame.x[i], y: sphere.distances?.[i] ?? frame.y[i], kind: i === newest ? "new" : "stored", shape: i === newest ? "star" : "circle", size, title, weight };
   });
   const tags = markers
     .filter((_, i) => few || i === newest)
-    .map(({ id, x, y, title }) => chart.tag([x, y], few ? pointName(id) : title));
+    .map(({ id, x, y, title, weight }) => chart.tag([x, y], weight < DISCOUNTED ? title : pointName(id)));
   const suggestion = scene.suggestion && !frame.x.some((x, i) => Math.hypot(x - scene.suggestion[0], frame.y[i] - scene.suggestion[1]) < 1e-3);
   if (suggestion) tags.push(chart.tag(scene.suggestion, "ready to add"));
-  const ghost = suggestion && svg("circle", { class: "ghost", cx: chart.px(scene.suggestion[0]), cy: chart.py(scene.suggestion[1]), r: 7 });
+  const ghost = suggestion && chart.ring("ghost", scene.suggestion, 8);
+  const rings = markers.map(({ x, y, weight }, i) => (weight < DISCOUNTED ? chart.ring("discounted", [x, y], 9) : i === newest && !few && chart.ring("halo", [x, y], 12)));
   chart.show(markers);
-  chart.draw(sphere ? [outline("sphere", sphere), outline("plain", frame.plain), ghost] : [ghost], tags);
+  chart.draw(sphere ? [outline("sphere", sphere), plainOutline(), ...rings, ghost] : [ghost], tags);
+}
+
+function plainOutline() {
+  const { distances } = frame.plain;
+  return distances ? chart.path("plain", distances.map((d2, i) => [frame.x[i], d2])) : outline("plain", frame.plain);
 }
 
 function outline(kind, { boundary, radius2 }) {

@@ -1,8 +1,9 @@
 // The Online SVR view: one update, move by move.
-import { Chart, key, legend } from "chart";
+import { CROWD, Chart, key, legend, roundTicks, wholeTicks } from "chart";
 import { $, brief, figures, fixed, h, ledger, scientific, table, verdict } from "dom";
 
 const SETS = { support: "Support", error: "Error", remaining: "Remaining", new: "Arriving", forgotten: "Forgotten" };
+const SHAPES = { support: "diamond", error: "triangle", new: "star" };
 const LIMITS = {
   bound: "θ reached ±C",
   zero: "θ reached 0",
@@ -22,19 +23,21 @@ export const nameOf = (id) => `row ${id}`;
 export const axisNames = ({ features, target }) => [features[0], target];
 export const stepAt = (x, y) => ({ learn: [x], y });
 
-legend($("svr-legend"), [...Object.entries(SETS).slice(0, 4), ["earlier", "Curve before", true]]);
+legend($("svr-legend"), [...Object.entries(SETS).slice(0, 4).map(([set, name]) => [set, name, SHAPES[set]]), ["earlier", "Curve before", "line"]]);
 $("back").onclick = () => (walk(false), select(current - 1));
 $("forward").onclick = () => (walk(false), select(current + 1));
 $("walk").onclick = () => walk(!timer);
 $("moves").onpointerdown = $("moves").onkeydown = () => walk(false);
 
-export function show(newScene, newFrame) {
+/** With `fromStart` the update waits to be played; otherwise it is shown finished. */
+export function show(newScene, newFrame, fromStart) {
   [scene, frame] = [newScene, newFrame];
   walk(false);
   const count = frame.states.at(-1).number;
   $("svr-title").textContent = frame.action ? `${count} ${count === 1 ? "move" : "moves"} in ${ACTIONS[frame.action]} row ${frame.subject}` : "No update to show";
   drawChecks();
-  select = ledger($("moves"), table(["<Move", "<Row", "<From", "<To", "Step", "<Limit", "b"], frame.states.map(ledgerRow)), draw);
+  select = ledger($("moves"), table(["<Move", "<Row", "<From", "<To", "Step", "<Limit", "b"], frame.states.map(ledgerRow)), draw, fromStart ? 0 : Infinity);
+  $("walk").disabled = !count;
 }
 
 function walk(on) {
@@ -43,19 +46,20 @@ function walk(on) {
   if (!on) return;
   const last = frame.states.length - 1;
   select(current === last ? 0 : current + 1);
-  timer = setInterval(() => (current === last ? walk(false) : select(current + 1)), MOVE_MS);
+  if (current === last) return walk(false);
+  timer = setInterval(() => (select(current + 1), current === last && walk(false)), MOVE_MS);
 }
 
 function ledgerRow(state) {
   if (!state.number) return ["Start", "", "", "", "", "", fixed(state.b, 4)];
-  const set = (name) => (name ? h("span", { class: "set" }, key(name), SETS[name]) : "");
+  const set = (name) => (name ? h("span", { class: "set" }, key(name, SHAPES[name]), SETS[name]) : "");
   return [String(state.number), String(state.row ?? "all"), set(state.left), set(state.joined), fixed(state.step), LIMITS[state.limit], fixed(state.b, 4)];
 }
 
 function telling(state) {
   if (!state.number) {
     const i = frame.ids.indexOf(frame.subject);
-    return i < 0 ? "" : `Before any move, row ${frame.subject} has θ = ${brief(state.theta[i], 3)} and h = ${brief(state.h[i], 3)}.`;
+    return i < 0 ? "Add a row to see it learned." : `Before any move, row ${frame.subject} has θ = ${brief(state.theta[i], 3)} and h = ${brief(state.h[i], 3)}.`;
   }
   if (state.row === null) return `Move ${state.number}: ${LIMITS[state.limit]}.`;
   const cause = state.driven !== null && state.driven !== state.row ? `while row ${state.driven} was driven, ` : "";
@@ -63,15 +67,15 @@ function telling(state) {
 }
 
 function drawChecks() {
-  const { checks } = frame, sets = frame.states.at(-1).sets;
-  figures($("svr-figures"), ["support", "error", "remaining"].map((name) => [[key(name), ` ${SETS[name]}`], String(sets.filter((set) => set === name).length)]));
+  const { checks } = frame, { counts } = frame.states.at(-1);
+  figures($("svr-figures"), ["support", "error", "remaining"].map((name) => [[key(name, SHAPES[name]), ` ${SETS[name]}`], String(counts[name])]));
   const rows = [
     ["Optimality: the worst margin outside its interval", "optimality"],
     ["Sum of the coefficients", "sum"],
     ["Distance from a fit from scratch, in the predictions", "predictions"],
     ["Distance from that fit, in the bias b", "bias"],
-  ].map(([name, field]) => checks && [h("td", { class: "wrap" }, name), scientific(checks[field]), verdict(checks[field] < checks.limit)]);
-  $("svr-checks").replaceChildren(table(["<Check", "Size", ""], checks ? rows : []));
+  ].map(([name, field]) => checks && [h("td", { class: "wrap" }, name), scientific(checks[field].size), verdict(checks[field].holds)]);
+  $("svr-checks").replaceChildren(checks ? table(["<Check", "Size", ""], rows) : h("p", { class: "note" }, "The model holds no row."));
 }
 
 function draw(index) {
@@ -80,35 +84,39 @@ function draw(index) {
   $("back").disabled = index === 0;
   $("forward").disabled = final;
   $("telling").textContent = telling(state);
-  const size = frame.ids.length > 80 ? 3.4 : 5;
+  const size = frame.ids.length > CROWD ? 3.4 : 5;
   const rows = frame.ids.map((id, i) => {
     const title = `Row ${id}: ${SETS[state.sets[i]]}, θ = ${brief(state.theta[i], 4)}, h = ${brief(state.h[i], 4)}`;
-    return { id, kind: state.sets[i], size: state.sets[i] === "new" ? 6 : size, title };
+    return { id, kind: state.sets[i], shape: SHAPES[state.sets[i]], size: state.sets[i] === "new" ? 6 : size, title };
   });
   const marked = [...new Set([frame.subject, state.row])].map((id) => frame.ids.indexOf(id)).filter((i) => i >= 0);
-  const notes = (on, at) => marked.flatMap((i) => [frame.ids[i] === frame.subject && on.halo(at(i)), on.tag(at(i), `row ${frame.ids[i]}`)]);
+  const notes = (on, at) => marked.flatMap((i) => [frame.ids[i] === frame.subject && on.ring("halo", at(i), 13), on.tag(at(i), `row ${frame.ids[i]}`)]);
   drawData(state, rows, notes);
-  drawDiagram(state, frame.states[index - 1], rows, notes);
+  drawDiagram(state, frame.states[index + 1], rows, notes);
 }
 
 function drawData(state, rows, notes) {
   const [xName, yName] = scene.planar ? axisNames(scene) : ["Row", scene.target];
-  chart.frame({ x: frame.xRange, y: frame.yRange, xName, yName });
+  chart.frame({ x: frame.xRange, y: frame.yRange, xName, yName, xTicks: scene.planar ? undefined : wholeTicks });
   const curve = (values, shift = 0) => frame.grid.map((x, i) => [x, values[i] + shift]);
   const tube = [...curve(state.curve, frame.epsilon), ...curve(state.curve, -frame.epsilon).reverse()];
-  const earlier = state.number > 0 && chart.path("earlier", curve(frame.states[0].curve));
+  const earlier = state.number > 0 && frame.ids.length > 1 && chart.path("earlier", curve(frame.states[0].curve));
   chart.show(rows.map((row, i) => ({ ...row, x: frame.x[i], y: frame.y[i] })));
-  chart.draw([chart.path("tube", tube), earlier, chart.path("curve", curve(state.curve))], notes(chart, (i) => [frame.x[i], frame.y[i]]));
+  const fit = state.sets.some((set) => set !== "forgotten") ? [chart.path("tube", tube), earlier, chart.path("curve", curve(state.curve))] : [];
+  chart.draw(fit, notes(chart, (i) => [frame.x[i], frame.y[i]]));
 }
 
-function drawDiagram(state, previous, rows, notes) {
+function drawDiagram(state, next, rows, notes) {
   const { C, epsilon, hReach: far } = frame;
   diagram.frame({
     x: [-far, far],
     y: [-1.22 * C, 1.22 * C],
     xName: "Margin h = f(x) − y",
     yName: "Coefficient θ",
-    xTicks: () => [[-far / 1.25, brief(-far / 1.25, 3)], ...(epsilon > far / 25 ? [[-epsilon, "−ε"], [epsilon, "ε"]] : [[0, "0"]]), [far / 1.25, brief(far / 1.25, 3)]],
+    xTicks: (range, count) => [
+      ...roundTicks(range, count).filter(([at]) => Math.abs(at) > epsilon + far / 6),
+      ...(epsilon > far / 20 ? [[-epsilon, "−ε"], [epsilon, "ε"]] : [[0, epsilon ? "±ε" : "0"]]),
+    ],
     yTicks: () => [[-C, "−C"], [0, "0"], [C, "C"]],
   });
   const rails = [
@@ -117,8 +125,13 @@ function drawDiagram(state, previous, rows, notes) {
     diagram.path("rail remaining", [[-epsilon, 0], [epsilon, 0]]),
   ];
   const at = (i, from = state) => [from.h[i], from.theta[i]];
-  const kind = (id) => (id === state.row || id === state.driven ? "arrow lead" : "arrow");
-  const arrows = previous ? frame.ids.map((id, i) => diagram.arrow(kind(id), at(i, previous), at(i))) : [];
+  const arrows = frame.ids.map((id, i) => {
+    if (!next) return null;
+    if (id === next.row || id === next.driven) return diagram.arrow("arrow lead", at(i), at(i, next));
+    return (rows.length <= CROWD || state.sets[i] === "support") && diagram.arrow("arrow", at(i), at(i, next), 20);
+  });
+  const subject = frame.ids.indexOf(frame.subject);
+  const trail = subject >= 0 && diagram.path("trail", frame.states.slice(0, current + 1).map((each) => at(subject, each)));
   diagram.show(rows.map((row, i) => ({ ...row, x: state.h[i], y: state.theta[i] })));
-  diagram.draw([...rails, ...arrows], notes(diagram, at));
+  diagram.draw([...rails, trail, ...arrows], notes(diagram, at));
 }
