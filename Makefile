@@ -2,10 +2,13 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo lab test lint
 
 demo: $(VENV)/.installed
 	$(BIN)/streamsvm demo
+
+lab: $(VENV)/.installed-lab
+	$(BIN)/streamsvm lab
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest
@@ -23,6 +26,10 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
+$(VENV)/.installed-lab: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --editable '.[lab]'
+	touch $@ $(VENV)/.installed
+
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
-	touch $@ $(VENV)/.installed
+	touch $@ $(VENV)/.installed $(VENV)/.installed-lab

@@ -1,0 +1,74 @@
+"""One browser tab on the Lab, driven as a user would."""
+
+from contextlib import contextmanager
+
+
+def number(text):
+    return float(text.replace("−", "-"))
+
+
+class Tab:
+    """`faults` lists the page's errors, and its requests for anything but its own address."""
+
+    def __init__(self, page, url):
+        self.page, self.url, self.faults = page, url, []
+        page.on("pageerror", lambda error: self.faults.append(str(error)))
+        page.on("console", self._logged)
+        page.route("**/*", self._requested)
+        page.goto(url)
+        page.wait_for_selector("body[data-frames]")
+
+    def _logged(self, message):
+        # The browser logs a refused request too, but the page shows that to the user.
+        if message.type == "error" and "status of 400" not in message.text:
+            self.faults.append(message.text)
+
+    def _requested(self, route):
+        if route.request.url.startswith(self.url):
+            route.continue_()
+        else:
+            self.faults.append(f"outside request: {route.request.url}")
+            route.abort()
+
+    @contextmanager
+    def answered(self):
+        """Wait until the page has dealt with what the block does."""
+        frames = int(self.page.get_attribute("body", "data-frames"))
+        yield
+        self.page.wait_for_selector(f"body:not([data-frames='{frames}'])")
+
+    def press(self, selector):
+        with self.answered():
+            self.page.click(selector)
+
+    def choose(self, selector, value):
+        with self.answered():
+            self.page.select_option(selector, value)
+
+    def set(self, parameter, value):
+        with self.answered():
+            self.page.fill(f"[name={parameter}]", str(value))
+            self.page.keyboard.press("Enter")
+
+    def click_on(self, selector, across=0.5, down=0.5, aside=0):
+        """Click at shares of an element's box, moved `aside` by some pixels."""
+        box = self.page.locator(selector).bounding_box()
+        x, y = box["x"] + across * box["width"] + aside, box["y"] + down * box["height"]
+        with self.answered():
+            self.page.mouse.click(x, y)
+
+    def text(self, selector):
+        return self.page.inner_text(selector)
+
+    def count(self, selector):
+        return self.page.locator(selector).count()
+
+    def rows(self, selector):
+        """Return the cells of the table rows under an element, without the heading."""
+        return self.page.locator(f"{selector} tr:has(td)").evaluate_all(
+            "rows => rows.map((row) => [...row.cells].map((cell) => cell.textContent.trim()))"
+        )
+
+    def stored(self):
+        """Return the ids of the rows that the model holds."""
+        return self.page.locator("#which option").evaluate_all("all => all.map((o) => +o.value)")

@@ -1,0 +1,96 @@
+"""Each scene shows what it claims, and the frames hold the solvers' numbers."""
+
+import base64
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from streamsvm import ORLSSVDD
+from streamsvm.lab import drawing, examples, own_rows
+from streamsvm.lab.bench import Bench
+
+BENCH = Bench(examples.ready_made())
+BETWEEN_SETS = ["support-remaining", "support-error", "error-support", "remaining-support"]
+
+
+def frame(key, *more, **changes):
+    scene = BENCH.scenes[key]
+    parameters, steps = scene.parameters | changes, [*scene.steps, *more]
+    return BENCH.frame({"scene": key, "parameters": parameters, "steps": steps})
+
+
+def moves(key):
+    return [f"{state['left']}-{state['joined']}" for state in frame(key)["states"][1:]]
+
+
+@pytest.mark.parametrize("move", [*BETWEEN_SETS, "new-support", "new-error"])
+def test_a_scene_named_after_a_move_shows_it(move):
+    assert move in moves(f"svr-{move}")
+
+
+def test_one_scene_shows_every_kind_of_move():
+    assert set(moves("svr-all")) >= set(BETWEEN_SETS)
+
+
+def test_a_row_inside_the_tube_moves_nothing():
+    start, end = frame("svr-inside")["states"]
+    assert (end["joined"], end["limit"], end["curve"]) == ("remaining", "inside", start["curve"])
+
+
+def test_with_an_empty_support_set_the_bias_moves_alone():
+    start, first, *_ = frame("svr-empty")["states"]
+    assert start["counts"]["support"] == 0
+    assert (first["limit"], first["theta"]) == ("bias", start["theta"])
+    assert first["b"] != start["b"]
+
+
+def test_a_forgotten_row_is_driven_to_zero():
+    start, *_, end = frame("svr-forget")["states"]
+    assert start["theta"][8] != 0
+    assert (end["theta"][8], end["sets"][8]) == (0, "forgotten")
+
+
+def test_the_repaired_row_starts_invalid_and_ends_valid():
+    shown = frame("svr-repair")
+    start = shown["states"][0]
+    assert (start["sets"][9], start["theta"][9]) == ("remaining", 0)
+    assert abs(start["h"][9]) > shown["epsilon"]
+    assert all(check["holds"] for check in shown["checks"].values())
+
+
+def test_the_outlier_is_discounted_and_stretches_only_the_plain_boundary():
+    shown = frame("svdd-outlier")
+    robust, plain = (np.vstack(shown[name]["boundary"])[:, 0].max() for name in ("sphere", "plain"))
+    assert shown["after"]["weights"][-1] < 1e-4
+    assert plain > robust + 0.15
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "linear"])
+def test_the_boundary_is_where_the_model_puts_it_even_beyond_the_points(kernel):
+    scene = BENCH.scenes["svdd-example"]
+    model = ORLSSVDD(**scene.parameters | {"kernel": kernel}).fit([s["learn"] for s in scene.steps])
+    boundary = np.vstack(frame(scene.key, kernel=kernel)["sphere"]["boundary"])
+    # The boundary is interpolated between the lines of a grid.
+    assert_allclose(model.distance2(boundary), model.radius2_, rtol=0.02)
+
+
+def test_the_inverse_of_every_iteration_inverts_its_matrix():
+    ledger = frame("svdd-example", {"learn": [-0.6, 1.3]})["ledger"]
+    assert [row["k"] for row in ledger] == list(range(44))
+    for row in ledger:
+        assert_allclose(np.dot(row["H"]["cells"], row["inverse"]["cells"]), np.eye(4), atol=1e-13)
+
+
+def test_a_heat_map_keeps_a_lone_entry_and_the_border():
+    M = np.eye(200)
+    M[3, 100] = M[-1, 0] = -1
+    shades = np.frombuffer(base64.b64decode(drawing.matrix(M)["heat"]), np.int8).reshape(48, 48)
+    assert np.argwhere(shades < 0).tolist() == [[0, 23], [47, 0]]
+    assert (np.diag(shades) == 127).all()
+
+
+def test_one_column_is_set_against_its_past_without_bridging_a_gap():
+    svdd, svr = own_rows.from_rows("file", ["v"], np.array([[1, 2, 3, np.nan, 5, 6.0]]).T)
+    assert (svdd.features, svr.features, svr.target) == (("previous v", "v"), ("previous v",), "v")
+    assert_allclose(svr.y, (np.array([2, 3, 6]) - 11 / 3) / np.std([2, 3, 6]))
