@@ -4,22 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from streamsvm.models.saving import load
+    from streamsvm.loading import load
     from streamsvm.models.svdd import ORLSSVDD
     from streamsvm.models.svr import OnlineSVR
     from streamsvm.streams.forecaster import Forecaster
+    from streamsvm.streams.monitor import Monitor
 
 __version__ = "0.1.0"
-__all__ = ["ORLSSVDD", "Forecaster", "OnlineSVR", "load"]
+__all__ = ["ORLSSVDD", "Forecaster", "Monitor", "OnlineSVR", "load"]
 
-MODELS = ("OnlineSVR", "ORLSSVDD", "Forecaster")
+MODELS = ("OnlineSVR", "ORLSSVDD", "Forecaster", "Monitor")
 
 # Imported on first use: scikit-learn and Numba take over a second, which `--help` must not pay.
 _MODULE_OF = {
     "ORLSSVDD": "streamsvm.models.svdd",
     "OnlineSVR": "streamsvm.models.svr",
     "Forecaster": "streamsvm.streams.forecaster",
-    "load": "streamsvm.models.saving",
+    "Monitor": "streamsvm.streams.monitor",
+    "load": "streamsvm.loading",
 }
 
 

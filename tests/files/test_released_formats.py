@@ -17,6 +17,7 @@ PARAMETERS = {
     "OnlineSVR": {"window": 24, "C": 3.0},
     "ORLSSVDD": {"window": 24},
     "Forecaster": {"window": 24, "horizon": 2},
+    "Monitor": {"window": 24, "warmup": 30, "false_alarm_rate": 0.1},
 }
 
 

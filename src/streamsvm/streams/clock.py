@@ -107,6 +107,12 @@ class Clock:
             self.last = time
         return self.elapsed
 
+    def ticks(self, times: Floats) -> Floats:
+        """Return `tick` of each time."""
+        if np.isnan(times).all():
+            return np.full(len(times), self.elapsed)
+        return np.array(list(map(self.tick, times.tolist())))
+
     def _step_back(self, time: float, by: float) -> None:
         self.steps_back += 1
         if self.steps_back == 1:

@@ -51,7 +51,7 @@ class Design(NamedTuple):
     def targets(self, of_change: bool, last: Any, y: Floats) -> Floats:
         """Return labels as a member sees them."""
         origin, unit = self.frame(of_change, last)
-        return np.clip((y - origin) / (unit or 1.0), -WILD, WILD)
+        return np.asarray(np.clip((y - origin) / (unit or 1.0), -WILD, WILD))
 
     def last(self, newest: float, before: float) -> float:
         """Return the label to repeat, of the two newest that are known; either may be NaN."""
