@@ -1,7 +1,10 @@
+import re
 from io import StringIO
 
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import f1_score, roc_auc_score
 
 
 def verdicts(run, table, *options):
@@ -13,7 +16,8 @@ def test_writes_a_line_per_row_and_counts_the_alarms(run, plant_csv):
     result = run("monitor", plant_csv)
     rows = pd.read_csv(StringIO(result.stdout))
     assert list(rows) == ["row", "score", "p_value", "alarm", "status", "cause"]
-    assert list(rows.status) == ["warmup"] * 256 + ["ok"] * 144
+    assert list(rows.status == "warmup") == [True] * 256 + [False] * 144
+    assert list(rows.cause.notna()) == list(rows.alarm == 1)
     assert rows.alarm.equals((rows.p_value <= 0.01).astype("int64"))
     assert f"Alarms on {rows.alarm.sum()} of 144 scored rows" in result.stderr
 
@@ -36,12 +40,76 @@ def test_no_score_uses_a_later_row(lags, run, plant_csv):
 
 
 def test_the_smallest_window_and_warm_up_work(run, plant_csv):
-    rows = verdicts(run, pd.read_csv(plant_csv)[:20], "--warmup", 2, "--window", 2)
-    assert rows.score[2:].notna().all()
+    rows = verdicts(run, pd.read_csv(plant_csv)[:40], "--warmup", 20, "--window", 10)
+    assert rows.score[20:].notna().all()
 
 
 def test_a_file_shorter_than_the_warm_up_says_so(run):
     assert "No row was scored" in run("monitor", "-", input="x\n1\n2\n").stderr
+
+
+def faulty(rows, fault, names="abc"):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 3)), columns=list(names))
+    table.iloc[fault, 1] += 12
+    return table
+
+
+def test_events_and_new_normals_are_listed_with_the_rows_and_times_of_the_results(run, tmp_path):
+    table, path = faulty(1700, slice(400, None)), tmp_path / "events.csv"
+    table["when"] = pd.date_range("2024-01-01", periods=1700, freq="min")
+    table.loc[1600:, "c"] = np.nan
+    words = ["--time", "when", "--window", "4h", "--events", path]
+    result = run("monitor", "-", *words, input=table.to_csv(index=False))
+    rows, events = pd.read_csv(StringIO(result.stdout), index_col="row"), pd.read_csv(path)
+
+    assert events.alarms.sum() == rows.alarm.sum()
+    assert list(events.start_time) == list(rows.when[events.start])
+    fault = events.loc[events.alarms.idxmax()]
+    assert (fault.sensor_1, fault.peak) == ("b", rows.score.loc[: fault.end].idxmax())
+    assert f"rows {fault.start} to {fault.end:,} ({fault.start_time})" in result.stderr
+    (renewed,) = rows.index[rows.status == "new normal"]
+    assert list(events.start[events.kind == "new normal"]) == [renewed]
+    assert f"row {renewed:,} ({rows.when[renewed]}): after alarms on b" in result.stderr
+    assert events.query("kind == 'missing'")[["end", "sensor_1"]].values.tolist() == [[1700, "c"]]
+
+
+def test_the_truth_is_no_sensor_and_judges_the_alarms(run):
+    table, y = faulty(600, slice(400, 450)), np.isin(np.arange(600), range(390, 440))
+    result = run("monitor", "-", "--truth", "y", input=table.assign(y=1 * y).to_csv(index=False))
+    rows = pd.read_csv(StringIO(result.stdout))
+    assert rows.equals(verdicts(run, table))
+    rows, y = rows[256:], y[256:]
+    auc, error = map(float, re.search(r"AUC about (\S+) \(±(\S+),", result.stderr).groups())
+    assert abs(auc - roc_auc_score(y, rows.score)) <= error == 0.001
+    assert (
+        f"F1 {f1_score(y, rows.alarm):.3f}, false alarms {rows.alarm[~y].mean():.1%}, "
+        f"missed alarms {1 - rows.alarm[y].mean():.1%}."
+    ) in result.stderr
+
+
+def test_a_truth_without_faults_gives_only_the_false_alarms(run):
+    table = faulty(300, slice(0)).assign(y=0).to_csv(index=False)
+    assert "0 of them faulty: false alarms" in run("monitor", "-", "--truth", 4, input=table).stderr
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+b", "-b", "@b"])
+def test_no_name_becomes_a_spreadsheet_formula(name, run, tmp_path):
+    table = faulty(300, slice(280, 290), ["a", name, "c"]).assign(**{"=t": range(300)})
+    rows = verdicts(run, table, "--time", "=t", "--events", tmp_path / "events.csv")
+    assert (rows.columns[0], rows.cause[280]) == ("'=t", f"'{name}")
+    assert f"'{name}" in list(pd.read_csv(tmp_path / "events.csv").sensor_1)
+
+
+def test_the_policy_learn_absorbs_a_fault_that_hold_keeps_alarming_on(run):
+    table = faulty(700, slice(400, None))
+    assert verdicts(run, table).alarm[600:].all()
+    assert verdicts(run, table, "--policy", "learn").alarm[600:].mean() < 0.1
+
+
+def test_a_rate_too_small_for_the_known_scores_says_so(run, plant_csv):
+    assert (
+        "144 rows could not alarm" in run("monitor", plant_csv, "--false-alarm-rate", 1e-4).stderr
+    )
 
 
 def test_runs_a_skab_file(run, data_dir):

@@ -19,19 +19,17 @@ def demo() -> None:
     console.print(
         "  streamsvm forecast FILE.csv --target COLUMN --out forecasts.csv --report run.html"
     )
-    console.print("  streamsvm monitor FILE.csv --out alarms.csv")
+    console.print("  streamsvm monitor FILE.csv --out alarms.csv --events events.csv")
 
 
 def _load_compiled_code() -> None:
     """Run both models on a few rows, so that the speeds shown leave out compiling."""
-    from streamsvm import Forecaster
+    from streamsvm import Forecaster, Monitor
     from streamsvm.datasets.plant import simulated_plant
-    from streamsvm.streams.monitor import monitor_rows
 
-    plant = simulated_plant()
-    X = plant.values[:64]
+    X = simulated_plant().values[:64]
     Forecaster(window=16).stream(None, X[:, 0])
-    list(monitor_rows(X, plant.names, window=16, warmup=16))
+    Monitor(window=16, warmup=20).stream(X)
 
 
 def _show_forecasts(console: Console) -> None:
@@ -66,30 +64,38 @@ def _show_forecasts(console: Console) -> None:
 
 
 def _show_monitor(console: Console) -> None:
-    from streamsvm.cli.summary import monitor_speed_line
+    import numpy as np
+
+    from streamsvm import Monitor
+    from streamsvm.cli.summary import speed_line
     from streamsvm.datasets.plant import simulated_plant
-    from streamsvm.streams.monitor import monitor_rows
+    from streamsvm.jobs.monitoring import MonitorJob
+    from streamsvm.jobs.rows import Rows
 
     plant = simulated_plant()
     console.print("\n[bold]Monitoring a simulated plant with ORLS-SVDD[/]")
-    console.print(f"Each row ({', '.join(plant.names)}) is scored, and then learned.")
-    rows = monitor_rows(plant.values, plant.names)
-    verdicts, seconds = run_with_progress(rows, len(plant.values), "Simulated plant")
-
-    table = _table("Simulated fault", "Rows", "First alarm", "Sensor blamed")
+    console.print(f"Each row ({', '.join(plant.names)}) is judged from earlier ones.")
+    job, truth = MonitorJob(Monitor(), plant.names), np.zeros(len(plant.values))
     for fault in plant.faults:
-        first = next((i for i in fault.rows if verdicts[i].alarm), None)
-        found = ("missed", "") if first is None else (f"{first + 1:,}", verdicts[first].cause)
-        table.add_row(fault.description, f"{fault.rows.start + 1:,}-{fault.rows.stop:,}", *found)
+        truth[fault.rows] = 1
+    [results], seconds = run_with_progress(map(job.step, [Rows(plant.values, truth)]), 1, "Plant")
+
+    table = _table("Simulated fault", "Rows", "First alarm", "Alarmed", "Blamed")
+    for fault in plant.faults:
+        alarmed = [i for i in fault.rows if results.alarm[i]]
+        first, cause = (f"{alarmed[0] + 1:,}", results.cause[alarmed[0]]) if alarmed else ("–", "")
+        rows = f"{fault.rows.start + 1:,}-{fault.rows.stop:,}"
+        table.add_row(fault.description, rows, first, f"{len(alarmed)} of {len(fault.rows)}", cause)
     console.print(table)
 
-    faulty = {i for fault in plant.faults for i in fault.rows}
-    normal = [row.alarm for i, row in enumerate(verdicts) if row.status == "ok" and i not in faulty]
+    found = job.tally.detection
     console.print(
-        f"False alarms on {sum(normal):,} of {len(normal):,} normal rows "
-        f"({sum(normal) / len(normal):.1%}; the aim is 1%)."
+        f"False alarms on {found.false_alarms:,} of {found.normal.total():,} normal rows "
+        f"({found.false_alarm_rate:.1%}; the aim is 1%)."
     )
-    console.print(monitor_speed_line(verdicts, seconds))
+    console.print(
+        speed_line(job.tally.rows, seconds, {"for warm-up": job.tally.statuses["warmup"]})
+    )
 
 
 def _table(subject: str, *figures: str) -> Table:

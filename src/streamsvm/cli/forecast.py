@@ -26,7 +26,7 @@ BATCH = 256
 @options.time
 @click.option(
     "--lags",
-    type=options.CountOrText(least=0, pattern="auto", example="auto"),
+    type=options.COUNT_OR_AUTO,
     metavar="N|auto",
     default="auto",
     help="Add the last N labels as features; auto takes those that help.",
@@ -106,8 +106,7 @@ def forecast(
     """
     if time is None and labels:
         raise BadInput("--labels joins by time; name the time column with --time.")
-    if time is None and isinstance(settings["window"], str):
-        raise BadInput("A --window that is a duration needs --time.")
+    options.require_time_for(settings["window"], time)
     if label_delay and not labels:
         raise BadInput("--label-delay needs --labels.")
     source = _read(file, target, features, ignore, time, labels, label_delay, settings["lags"])
@@ -144,16 +143,12 @@ def _read(
         raise BadInput("Missing option '--target'.")
 
     from streamsvm.cli.columns import choose_features, choose_predictors
-    from streamsvm.cli.paths import read_input
-    from streamsvm.cli.times import read_labels, read_times
+    from streamsvm.cli.times import read_labels, read_timed
     from streamsvm.jobs.rows import Rows
     from streamsvm.streams.clock import duration
 
-    table = read_input(file, as_text=[time] if time else [])
-    at, copied, join = None, {}, None
-    if time:
-        j = table.index(time)
-        at, copied, ignore = read_times(table, j), {table.names[j]: table.text[j]}, [*ignore, time]
+    table, at, copied = read_timed(file, time)
+    ignore, join = [*ignore, *filter(None, [time])], None
     if labels and at is not None:
         name, join = read_labels(labels, 0 if delay in (None, "0") else duration(delay))
         # A copy of the labels among the features would give each one away before it is known.
@@ -169,7 +164,7 @@ def _read(
 
 def _run(source: _Source, settings: dict[str, Any], steps: int, out: str, page: str | None) -> None:
     from streamsvm import Forecaster
-    from streamsvm.cli.paths import open_output
+    from streamsvm.cli.paths import open_output, require_distinct
     from streamsvm.cli.summary import forecast_lines
     from streamsvm.files.results import ResultWriter
     from streamsvm.jobs.forecasting import ForecastJob, Results
@@ -177,8 +172,7 @@ def _run(source: _Source, settings: dict[str, Any], steps: int, out: str, page: 
 
     job = ForecastJob(Forecaster(**settings), source.labels)
     recorder = forecast_report.new_recorder()
-    if page and Path(page).resolve() == Path(out).resolve():
-        raise BadInput(f"--report and --out are both {page}; choose another name.")
+    require_distinct(report=page, out=out)
 
     def write(results: Results) -> None:
         count = len(results.status)

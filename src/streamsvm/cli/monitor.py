@@ -1,76 +1,150 @@
 """``streamsvm monitor``."""
 
+from contextlib import ExitStack
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, NamedTuple
+
 import click
 
 from streamsvm.cli import options
 from streamsvm.cli.errors import BadInput
-from streamsvm.cli.messages import run_with_progress, say
+from streamsvm.cli.messages import progress_bar, say
+
+if TYPE_CHECKING:
+    from streamsvm.jobs.rows import Rows
+
+BATCH = 1024
 
 
 @click.command()
 @options.file
+@options.features
+@options.ignore
+@options.time
 @click.option(
     "--warmup",
-    type=click.IntRange(min=2),
+    type=int,
     metavar="N",
     default=256,
-    help="Learn N rows before scoring any.",
+    help="Take the first N rows as normal, and give them no score.",
 )
 @click.option(
     "--false-alarm-rate",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    type=options.Number(0, 0.5, min_open=True),
     metavar="P",
     default=0.01,
     help="The share of normal rows that may alarm.",
 )
 @click.option(
-    "--lags",
-    type=click.IntRange(min=0),
-    metavar="N",
-    default=0,
-    help="Add the last N rows as features.",
+    "--policy",
+    type=click.Choice(["hold", "learn", "frozen"]),
+    default="hold",
+    help="Stop learning while alarms persist, learn every row, or learn only the warm-up.",
 )
-@options.features
-@options.ignore
+@click.option(
+    "--lags",
+    type=options.COUNT_OR_AUTO,
+    metavar="N|auto",
+    default="auto",
+    help="Judge each row with the N before it; auto is 3 for a lone sensor, else 0.",
+)
 @click.option(
     "--window",
-    type=click.IntRange(min=2),
-    metavar="N",
-    default=256,
-    help="Keep the newest N rows.",
+    type=options.COUNT_OR_DURATION,
+    metavar="N|DURATION",
+    default="256",
+    help="Compare with the newest N learned rows or, with --time, with a span such as 14d.",
+)
+@click.option(
+    "--truth",
+    metavar="COL",
+    help="Judge the alarms against this column (0 normal, 1 faulty), which is then no sensor.",
+)
+@click.option(
+    "--events",
+    type=click.Path(dir_okay=False, writable=True, allow_dash=True),
+    help="Also write each event, once it has ended, to this CSV file.",
 )
 @options.out
 def monitor(
     file: str,
-    warmup: int,
-    false_alarm_rate: float,
-    lags: int,
     features: list[str],
     ignore: list[str],
-    window: int,
+    time: str | None,
+    truth: str | None,
+    events: str | None,
     out: str,
+    **settings: Any,
 ) -> None:
-    """Score how unusual each row is, learning it afterwards.
+    """Raise alarms on unusual rows, and name the sensor behind each.
 
     FILE is a CSV file with a header, or - for standard input. Name a column by its header or
-    its position, counting from 1. Writes row,score,p_value,alarm,status,cause.
-    """
-    from streamsvm.cli.columns import choose_features
-    from streamsvm.cli.paths import open_output, read_input
+    its position, counting from 1. Writes row,score,p_value,alarm,status,cause, after the --time
+    column if there is one.
 
-    table = read_input(file)
-    columns = choose_features(table, features, ignore)
+    Each row is judged from earlier rows only. Under the policy hold, alarms that last for 1,024
+    rows, or mild ones that last for 128, become the new normal; the summary lists each time.
+    """
+    options.require_time_for(settings["window"], time)
+    _run(_read(file, features, ignore, time, truth), settings, out, events)
+
+
+class _Source(NamedTuple):
+    """What was read. `copied` holds the text of the columns that go first into the results."""
+
+    file: str
+    sensors: list[str]
+    rows: "Rows"
+    copied: dict[str, list[str]]
+    truth: str | None
+
+
+def _read(
+    file: str, features: list[str], ignore: list[str], time: str | None, truth: str | None
+) -> _Source:
+    from streamsvm.cli.columns import choose_features
+    from streamsvm.cli.times import read_timed
+    from streamsvm.jobs.rows import Rows
+
+    table, at, copied = read_timed(file, time)
+    label = table.numeric_index(truth) if truth else None
+    columns = choose_features(table, features, [*ignore, *filter(None, [time])], label)
     if not columns:
         raise BadInput("No column with numbers is left to monitor.")
+    y, name = (None, None) if label is None else (table.values[:, label], table.names[label])
+    rows = Rows(table.values[:, columns], y, at)
+    return _Source(file, [table.names[j] for j in columns], rows, copied, name)
 
-    from streamsvm.cli.summary import alarm_line, monitor_speed_line
+
+def _run(source: _Source, settings: dict[str, Any], out: str, events_file: str | None) -> None:
+    from streamsvm import Monitor
+    from streamsvm.cli.paths import open_output, require_distinct
+    from streamsvm.cli.summary import monitor_lines
     from streamsvm.files.results import ResultWriter
-    from streamsvm.streams.monitor import Verdict, monitor_rows
+    from streamsvm.jobs import events
+    from streamsvm.jobs.monitoring import MonitorJob, Results
 
-    names = [table.names[j] for j in columns]
-    with open_output(out, file) as results:
-        rows = monitor_rows(table.values[:, columns], names, lags, window, warmup, false_alarm_rate)
-        verdicts, seconds = run_with_progress(rows, len(table.values), "Monitoring")
-        ResultWriter(results, Verdict._fields).write(verdicts)
-    say(monitor_speed_line(verdicts, seconds))
-    say(alarm_line(verdicts))
+    job = MonitorJob(Monitor(**settings), source.sensors)
+    require_distinct(events=events_file, out=out)
+
+    def write(results: Results) -> None:
+        part = slice(writer.rows, writer.rows + len(results.status))
+        columns = [getattr(results, name).tolist() for name in job.COLUMNS]
+        writer.write(zip(*(text[part] for text in source.copied.values()), *columns, strict=True))
+        if log:
+            log.write(map(events.cells, results.events))
+
+    with ExitStack() as stack:
+        listing = events_file and stack.enter_context(open_output(events_file, source.file))
+        lines = stack.enter_context(open_output(out, source.file))
+        log = ResultWriter(listing, events.COLUMNS, counter="event") if listing else None
+        writer = ResultWriter(lines, [*source.copied, *job.COLUMNS], len(source.copied))
+        start = perf_counter()
+        with progress_bar("Monitoring", len(source.rows.X), hidden=lines.isatty()) as advance:
+            for rows in source.rows.batches(BATCH):
+                write(job.step(rows))
+                advance(len(rows.X))
+        seconds = perf_counter() - start
+        write(job.finish())
+    for line in monitor_lines(job.tally, seconds):
+        say(line)

@@ -38,8 +38,15 @@ class CountOrText(click.types.StringParamType):
 
 
 COUNT_OR_DURATION = CountOrText(2, r"[\d.]+ ?[a-zA-Z]+", "a duration such as 14d")
+COUNT_OR_AUTO = CountOrText(0, "auto", "auto")
 POSITIVE = Number(min=0, min_open=True)
 NOT_NEGATIVE = Number(min=0)
+
+
+def require_time_for(window: int | str, time: str | None) -> None:
+    """Refuse a --window that is a duration, unless there is a --time."""
+    if time is None and isinstance(window, str):
+        raise click.UsageError("A --window that is a duration needs --time.")
 
 
 def _split_columns(

@@ -19,6 +19,14 @@ def read_input(file: str, as_text: Collection[str] = ()) -> Table:
         raise BadInput(f"{file} is not UTF-8 text; save it as CSV in UTF-8.") from error
 
 
+def require_distinct(**outputs: str | None) -> None:
+    """Refuse two options, given by their names, that would write to the same place."""
+    taken: dict[Path, str] = {}
+    for option, file in outputs.items():
+        if file and (first := taken.setdefault(Path(file).resolve(), option)) != option:
+            raise BadInput(f"--{first} and --{option} are both {file}; choose another name.")
+
+
 def open_output(out: str, *inputs: str) -> IO[str]:
     """Open ``out`` for writing, unless that would overwrite one of the ``inputs``."""
     for file in inputs:

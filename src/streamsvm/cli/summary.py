@@ -1,14 +1,15 @@
 """The lines that close a run."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from statistics import fmean
+from collections.abc import Iterator, Mapping
+from math import isnan
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from streamsvm.jobs.forecasting import Tally
-    from streamsvm.streams.monitor import Verdict
+    from streamsvm.jobs import forecasting, monitoring
+    from streamsvm.jobs.truth import Detection
+    from streamsvm.streams.monitoring.events import Event
 
-LEADERS = 3
+LEADERS, EVENTS = 3, 5
 
 
 def speed_line(rows: int, seconds: float, notes: Mapping[str, int]) -> str:
@@ -19,7 +20,7 @@ def speed_line(rows: int, seconds: float, notes: Mapping[str, int]) -> str:
 
 
 def forecast_lines(
-    tally: "Tally", seconds: float, facts: Mapping[str, Any] | None = None
+    tally: "forecasting.Tally", seconds: float, facts: Mapping[str, Any] | None = None
 ) -> Iterator[str]:
     """Sum up one job or several. `facts` is the `Forecaster.summary` of a single one."""
     notes = {"for warm-up": tally.warmup, "with a missing feature filled": tally.filled}
@@ -46,16 +47,60 @@ def forecast_lines(
         yield f"Leading members: {leaders}. Lags: {', '.join(map(str, facts['lags'])) or 'none'}."
 
 
-def monitor_speed_line(verdicts: Sequence["Verdict"], seconds: float) -> str:
-    """Give the `speed_line` of a monitor's run."""
-    count = [row.status for row in verdicts].count
-    notes = {"for warm-up": count("warmup"), "skipped for missing values": count("gap")}
-    return speed_line(len(verdicts), seconds, notes)
+def monitor_lines(tally: "monitoring.Tally", seconds: float) -> Iterator[str]:
+    """Sum up one job or several."""
+    statuses, events = tally.statuses, tally.events
+    notes = {"for warm-up": statuses["warmup"], "with no reading": statuses["missing"]}
+    yield speed_line(tally.rows, seconds, notes)
+    if not tally.scored:
+        yield "No row was scored: too few rows to finish the warm-up; lower --warmup."
+        return
+    if statuses["calibrating"]:
+        yield (
+            f"{statuses['calibrating']:,} rows could not alarm: too few scores were known for this "
+            "--false-alarm-rate. A longer --warmup gives more."
+        )
+    line = f"Alarms on {tally.alarms:,} of {tally.scored:,} scored rows"
+    line += f" ({tally.alarms / tally.scored:.1%})"
+    count = events.counts["alarm"]
+    yield f"{line}, in {count:,} event{'s' * (count > 1)}{_largest(count)}" if count else f"{line}."
+    for event in events.alarms[:EVENTS]:
+        sensors = ", ".join(f"{name} ({share:.0%})" for name, share in event.sensors)
+        yield f"  {_place(event)}: {event.alarms:,} alarmed; {sensors}"
+    if count := events.counts["missing"]:
+        yield f"Spells of a missing sensor, {count:,} in all{_largest(count)}"
+        for event in events.missing[:EVENTS]:
+            yield f"  {_place(event)}: {event.sensors[0][0]}"
+    if count := events.counts["new normal"]:
+        newest = f"; the last {len(events.new_normals):,}" * (count > len(events.new_normals))
+        yield f"New normals taken automatically, {count:,} in all{newest}:"
+        for event in events.new_normals:
+            sensors = ", ".join(str(name) for name, _ in event.sensors)
+            yield f"  {_place(event)}: after alarms on {sensors}"
+    if tally.detection.rows:
+        yield _truth_line(tally.detection)
 
 
-def alarm_line(verdicts: Sequence["Verdict"]) -> str:
-    """Count the alarms among the scored rows."""
-    alarms = [row.alarm for row in verdicts if row.status == "ok"]
-    if not alarms:
-        return "No row was scored: too few complete rows to finish the warm-up; lower --warmup."
-    return f"Alarms on {sum(alarms):,} of {len(alarms):,} scored rows ({fmean(alarms):.1%})."
+def _largest(count: int) -> str:
+    return f"; the {EVENTS} largest:" if count > EVENTS else ":"
+
+
+def _place(event: "Event") -> str:
+    from streamsvm.streams import clock
+
+    start, end = event.start, event.end
+    rows = f"row {start:,}" if start == end else f"rows {start:,} to {end:,}"
+    return rows if event.start_time is None else f"{rows} ({clock.text(event.start_time)})"
+
+
+def _truth_line(detection: "Detection") -> str:
+    auc, error = detection.auc()
+    figures = [
+        (auc, f"AUC about {auc:.3f} (±{max(error, 0.001):.3f}, as scores are binned)"),
+        (detection.f1, f"F1 {detection.f1:.3f}"),
+        (detection.false_alarm_rate, f"false alarms {detection.false_alarm_rate:.1%}"),
+        (detection.missed_alarm_rate, f"missed alarms {detection.missed_alarm_rate:.1%}"),
+    ]
+    known = ", ".join(text for value, text in figures if not isnan(value))
+    faulty = detection.faulty.total()
+    return f"Against the truth of {detection.rows:,} rows, {faulty:,} of them faulty: {known}."

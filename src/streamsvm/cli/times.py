@@ -11,6 +11,15 @@ from streamsvm.jobs.labels import LabelJoin
 from streamsvm.streams import clock
 
 
+def read_timed(file: str, time: str | None) -> tuple[Table, Floats | None, dict[str, list[str]]]:
+    """Return a file's table and, if a time column is named, its times and its text by its name."""
+    table = read_input(file, as_text=[time] if time else [])
+    if not time:
+        return table, None, {}
+    j = table.index(time)
+    return table, read_times(table, j), {table.names[j]: table.text[j]}
+
+
 def read_times(table: Table, j: int) -> Floats:
     """Return a column that was kept as text in seconds since 1970; NaN where it is empty."""
     times = np.empty(len(table.values))

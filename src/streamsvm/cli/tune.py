@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from streamsvm.cli import options
+from streamsvm.cli.errors import BadInput
 from streamsvm.cli.messages import run_with_progress, say
 
 if TYPE_CHECKING:
@@ -90,11 +91,13 @@ def tune(
     import numpy as np
 
     from streamsvm.models.tuning import search
-    from streamsvm.streams.past import lagged
 
     y = table.values[:, label]
+    if lags >= len(y):
+        raise BadInput(f"{lags} lags need more than {len(y)} rows; use fewer lags.")
+    lagged = [np.append(np.full(k, np.nan), y[:-k]) for k in range(1, lags + 1)]
     ranking = search(
-        np.column_stack([table.values[:, columns], lagged(y[:, None], lags)]),
+        np.column_stack([table.values[:, columns], *lagged]),
         y,
         window=window,
         max_rows=max_rows,
