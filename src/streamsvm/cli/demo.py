@@ -80,7 +80,7 @@ def _show_monitor(console: Console) -> None:
         truth[fault.rows] = 1
     [results], seconds = run_with_progress(map(job.step, [Rows(plant.values, truth)]), 1, "Plant")
 
-    table = _table("Simulated fault", "Rows", "First alarm", "Alarmed", "Blamed")
+    table = _table("Simulated fault", "Rows", "Caught at", "Alarmed", "Blamed")
     for fault in plant.faults:
         alarmed = [i for i in fault.rows if results.alarm[i]]
         first, cause = (f"{alarmed[0] + 1:,}", results.cause[alarmed[0]]) if alarmed else ("–", "")
