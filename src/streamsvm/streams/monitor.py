@@ -47,6 +47,8 @@ class Verdict(NamedTuple):
         nothing is learned); "stuck" (a reading has frozen); or "new normal".
     contributions : ndarray or dict
         Each sensor's share of the score; they sum to 1. A dict if the row was a mapping.
+    threshold : float
+        The row alarms if its score is over this. NaN without a score; infinite while calibrating.
     """
 
     id: Any
@@ -55,6 +57,7 @@ class Verdict(NamedTuple):
     alarm: Any
     status: Any
     contributions: Any
+    threshold: Any
 
 
 class Monitor(Saveable):
@@ -130,7 +133,7 @@ class Monitor(Saveable):
         elapsed, out, status = self._one_row
         elapsed[0] = self._clock.tick(time)
         self._watcher.run(row[None], elapsed, out, status)
-        row_id, code, shares = self._next_id, status.item(), out[0, 2:].copy()
+        row_id, code, shares = self._next_id, status.item(), out[0, 3:].copy()
         score, p_value = out.item(0), out.item(1)
         self._next_id += 1
         alarm = p_value <= self._settings.rate
@@ -143,7 +146,7 @@ class Monitor(Saveable):
             if isinstance(x, Mapping)
             else shares
         )
-        return Verdict(row_id, score, p_value, alarm, verdict.STATUSES[code], named)
+        return Verdict(row_id, score, p_value, alarm, verdict.STATUSES[code], named, out.item(2))
 
     def peek(self, x: Row) -> float:
         """Return the score that `observe` would give a row, and change nothing."""
@@ -154,14 +157,14 @@ class Monitor(Saveable):
         """Judge each row in turn, as `observe` would."""
         table = self._sensors.table(X)
         times = clock.all_seconds(at, len(table))
-        out, status = np.empty((len(table), table.shape[1] + 2)), np.empty(len(table), np.int64)
+        out, status = np.empty((len(table), table.shape[1] + 3)), np.empty(len(table), np.int64)
         ids = self._next_id + np.arange(len(table))
         if len(table):
             if self._sensors.count is None:
                 self._start(X, table.shape[1], times[0], table=True)
             self._run(table, times, out, status)
         alarms = out[:, 1] <= self._settings.rate
-        return Verdict(ids, out[:, 0], out[:, 1], alarms, _STATUSES[status], out[:, 2:])
+        return Verdict(ids, out[:, 0], out[:, 1], alarms, _STATUSES[status], out[:, 3:], out[:, 2])
 
     def accept(self) -> None:
         """Declare the present behaviour the new normal.
@@ -257,7 +260,7 @@ class Monitor(Saveable):
             settings = settings._replace(lags=LONE_SENSOR_LAGS)
         self._watcher, self._sensors = Watcher(settings, count), columns
         self._log = Log(self.names)
-        self._one_row = np.empty(1), np.empty((1, count + 2)), np.empty(1, np.int64)
+        self._one_row = np.empty(1), np.empty((1, count + 3)), np.empty(1, np.int64)
 
     def _run(self, table: Floats, times: Floats, out: Floats, status: Ints) -> None:
         absent, gaps = self._watcher.state.absent.copy(), np.isnan(table)
@@ -275,6 +278,6 @@ class Monitor(Saveable):
 
     def _note(self, row_id: int, time: float, line: Floats, code: int) -> None:
         if line[1] <= self._settings.rate:
-            self._log.alarm(row_id, time, line.item(0), line[2:])
+            self._log.alarm(row_id, time, line.item(0), line[3:])
         if code == verdict.NEW_NORMAL:
             self._log.new_normal("new normal", row_id, time)

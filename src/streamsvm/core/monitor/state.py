@@ -71,9 +71,10 @@ class State(NamedTuple):
     suspect: Ints  # scratch: the result of the checks
     z: Floats  # scratch, (D,)
     u: Floats  # scratch, (2D,): a row in the model's space
+    ranked: Floats  # scratch: the negated scores, as the last search for a threshold left them
 
 
-SAVED = State._fields[1:-3]
+SAVED = State._fields[1:-4]
 
 
 def allocate(sensors: int, lags: int, recent: int, history: int, scores: int) -> State:
@@ -91,5 +92,6 @@ def allocate(sensors: int, lags: int, recent: int, history: int, scores: int) ->
             *counts,
             np.zeros(D),
             np.zeros(2 * D),
+            np.zeros(scores),
         ]
     )

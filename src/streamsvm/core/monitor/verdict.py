@@ -13,7 +13,7 @@ from streamsvm.core.monitor import sensors
 from streamsvm.core.monitor.state import ELAPSED, HOLD, LEARN, SCORE, SPAN, Design, State
 from streamsvm.core.svdd import state as svdd
 from streamsvm.core.svdd import updates
-from streamsvm.core.vectors import copy, fill, oldest, total
+from streamsvm.core.vectors import copy, fill, oldest, select, total
 
 STATUSES = (
     "warmup",
@@ -47,7 +47,7 @@ def run(
     out: Floats,
     status: Ints,
 ) -> int:
-    """Judge the rows from `now.cursor` on. A line of `out` is score, p-value, and d shares.
+    """Judge the rows from `now.cursor` on. A line of `out` is score, p-value, threshold, d shares.
 
     After any status but DONE, deal with it and call again. STALE asks for a rebuild.
     """
@@ -89,7 +89,8 @@ def _judge(
     out[0] = record[SCORE] = _probe(s, design, model, record) + (SUSPECT_SCORE if worst else 0.0)
     known = s.scores[: min(now.calibrated, len(s.scores))]
     out[1] = (1 + _count_over(known, out[0] - TIE * (1 + abs(out[0])))) / (len(known) + 1)
-    _blame(s, design, model, out[2:])
+    out[2] = _threshold(known, now.rate, s.ranked)
+    _blame(s, design, model, out[3:])
     alarm, slot = out[1] <= now.rate, now.seen % SPAN
     s.alarmed[slot] = (s.alarmed[slot] & 2) + alarm  # what waits here is learned below
     now.held = now.held + 1 if _alarms(s.alarmed) >= now.hold_at else 0
@@ -161,6 +162,28 @@ def _count_over(scores: Floats, level: float) -> int:
     for i in range(len(scores)):
         count += scores[i] >= level
     return count
+
+
+@jit
+def _threshold(known: Floats, rate: float, ranked: Floats) -> float:
+    """Return the k-th highest score, for the largest k with k/(n + 1) ≤ rate: any higher alarms.
+
+    It seldom changes, so the last answer is checked in one pass before another is searched for.
+    """
+    n = len(known)
+    k = int(rate * (n + 1) + 0.5)
+    k -= k / (n + 1) > rate
+    if k == 0:
+        return np.inf
+    level, over, reaching = -ranked[k - 1], 0, 0
+    for i in range(n):
+        over += known[i] > level
+        reaching += known[i] >= level
+    if over < k <= reaching:
+        return level
+    for i in range(n):
+        ranked[i] = -known[i]
+    return -select(ranked[:n], k - 1)
 
 
 @jit_inline

@@ -109,7 +109,7 @@ class Watcher:
         """Return a row's score. It is judged, under a policy that learns nothing, on copies."""
         if self.now.warming:
             return math.nan
-        s, out = self.state, np.empty((1, len(x) + 2))
+        s, out = self.state, np.empty((1, len(x) + 3))
         last = s.recent[[(self.now.seen - 1) % len(s.recent)] * 2]
         small = {name: getattr(s, name).copy() for name in ("now", *state.SAVED[3:])}
         small["now"]["policy"], small["alarmed"][:] = state.FROZEN, 0
