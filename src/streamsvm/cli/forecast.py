@@ -1,7 +1,6 @@
 """``streamsvm forecast``."""
 
 from contextlib import ExitStack
-from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -164,7 +163,7 @@ def _read(
 
 def _run(source: _Source, settings: dict[str, Any], steps: int, out: str, page: str | None) -> None:
     from streamsvm import Forecaster
-    from streamsvm.cli.paths import open_output, require_distinct
+    from streamsvm.cli.paths import input_name, open_output, require_distinct
     from streamsvm.cli.summary import forecast_lines
     from streamsvm.files.results import ResultWriter
     from streamsvm.jobs.forecasting import ForecastJob, Results
@@ -200,7 +199,7 @@ def _run(source: _Source, settings: dict[str, Any], steps: int, out: str, page: 
         facts = job.forecaster.summary()
         if report:
             forecast_report.record(recorder, ahead, None)
-            file = "standard input" if source.files[0] == "-" else Path(source.files[0]).name
+            file = input_name(source.files[0])
             names = forecast_report.Names(file, source.target, source.features)
             report.write(forecast_report.page(recorder, job.tally, facts, names))
     for line in forecast_lines(job.tally, seconds, facts):

@@ -66,6 +66,7 @@ BATCH = 1024
     help="Also write each event, once it has ended, to this CSV file.",
 )
 @options.out
+@options.report
 def monitor(
     file: str,
     features: list[str],
@@ -74,6 +75,7 @@ def monitor(
     truth: str | None,
     events: str | None,
     out: str,
+    report: str | None,
     **settings: Any,
 ) -> None:
     """Raise alarms on unusual rows, and name the sensor behind each.
@@ -86,7 +88,7 @@ def monitor(
     rows, or mild ones that last for 128, become the new normal; the summary lists each time.
     """
     options.require_time_for(settings["window"], time)
-    _run(_read(file, features, ignore, time, truth), settings, out, events)
+    _run(_read(file, features, ignore, time, truth), settings, out, events, report)
 
 
 class _Source(NamedTuple):
@@ -116,16 +118,20 @@ def _read(
     return _Source(file, [table.names[j] for j in columns], rows, copied, name)
 
 
-def _run(source: _Source, settings: dict[str, Any], out: str, events_file: str | None) -> None:
+def _run(
+    source: _Source, settings: dict[str, Any], out: str, events_file: str | None, page: str | None
+) -> None:
     from streamsvm import Monitor
-    from streamsvm.cli.paths import open_output, require_distinct
+    from streamsvm.cli.paths import input_name, open_output, require_distinct
     from streamsvm.cli.summary import monitor_lines
     from streamsvm.files.results import ResultWriter
     from streamsvm.jobs import events
     from streamsvm.jobs.monitoring import MonitorJob, Results
+    from streamsvm.lab import monitor_report
 
     job = MonitorJob(Monitor(**settings), source.sensors)
-    require_distinct(events=events_file, out=out)
+    recorder = monitor_report.new_recorder() if page else None
+    require_distinct(report=page, events=events_file, out=out)
 
     def write(results: Results) -> None:
         part = slice(writer.rows, writer.rows + len(results.status))
@@ -135,6 +141,7 @@ def _run(source: _Source, settings: dict[str, Any], out: str, events_file: str |
             log.write(map(events.cells, results.events))
 
     with ExitStack() as stack:
+        report = stack.enter_context(open_output(page, source.file)) if page else None
         listing = events_file and stack.enter_context(open_output(events_file, source.file))
         lines = stack.enter_context(open_output(out, source.file))
         log = ResultWriter(listing, events.COLUMNS, counter="event") if listing else None
@@ -142,9 +149,16 @@ def _run(source: _Source, settings: dict[str, Any], out: str, events_file: str |
         start = perf_counter()
         with progress_bar("Monitoring", len(source.rows.X), hidden=lines.isatty()) as advance:
             for rows in source.rows.batches(BATCH):
-                write(job.step(rows))
+                write(results := job.step(rows))
+                if recorder:
+                    monitor_report.record(recorder, results, rows.at)
                 advance(len(rows.X))
         seconds = perf_counter() - start
         write(job.finish())
+        if report and recorder:
+            names = monitor_report.Names(input_name(source.file), source.sensors, source.truth)
+            report.write(monitor_report.page(recorder, job.tally, job.monitor.summary(), names))
     for line in monitor_lines(job.tally, seconds):
         say(line)
+    if page:
+        say(f"Wrote {page}.")

@@ -19,6 +19,11 @@ def read_input(file: str, as_text: Collection[str] = ()) -> Table:
         raise BadInput(f"{file} is not UTF-8 text; save it as CSV in UTF-8.") from error
 
 
+def input_name(file: str) -> str:
+    """Return what a report calls its input."""
+    return "standard input" if file == "-" else Path(file).name
+
+
 def require_distinct(**outputs: str | None) -> None:
     """Refuse two options, given by their names, that would write to the same place."""
     taken: dict[Path, str] = {}

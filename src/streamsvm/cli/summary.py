@@ -86,10 +86,10 @@ def _largest(count: int) -> str:
 
 
 def _place(event: "Event") -> str:
+    from streamsvm.jobs.events import rows_text
     from streamsvm.streams import clock
 
-    start, end = event.start, event.end
-    rows = f"row {start:,}" if start == end else f"rows {start:,} to {end:,}"
+    rows = rows_text(event)
     return rows if event.start_time is None else f"{rows} ({clock.text(event.start_time)})"
 
 

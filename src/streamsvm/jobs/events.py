@@ -24,6 +24,12 @@ def cells(event: Event) -> list[object]:
     return [*line, *leading, *[None] * (2 * LEADING - len(leading))]
 
 
+def rows_text(event: Event) -> str:
+    """Say which rows an event covers."""
+    start, end = event.start, event.end
+    return f"row {start:,}" if start == end else f"rows {start:,} to {end:,}"
+
+
 def for_results(event: Event, names: Sequence[str]) -> Event:
     """Return a monitor's event with rows that count from 1, and names in place of positions."""
     pairs: list[tuple[Any, float]] = event.sensors

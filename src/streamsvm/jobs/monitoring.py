@@ -17,7 +17,7 @@ from streamsvm.streams.monitoring.events import MOST_EVENTS, QUIET, Event
 
 
 class Results(NamedTuple):
-    """An array for each of `MonitorJob.COLUMNS` and for the labels, and the events that ended.
+    """An array for each of `MonitorJob.COLUMNS` and two more, and then the events that ended.
 
     The events' rows count from 1, and their sensors have the job's names.
     """
@@ -27,6 +27,7 @@ class Results(NamedTuple):
     alarm: NDArray[np.bool_]
     status: NDArray[np.str_]
     cause: NDArray[np.str_]
+    threshold: Floats
     truth: Floats
     events: list[Event]
 
@@ -143,8 +144,7 @@ class MonitorJob:
         leaders = np.where(verdict.alarm, verdict.contributions.argmax(axis=1), -1)
         cause = np.array([*self.names, ""])[leaders]
         named = [for_results(event, self.names) for event in events]
-        results = Results(
-            verdict.score, verdict.p_value, verdict.alarm, verdict.status, cause, truth, named
-        )
+        columns = verdict.score, verdict.p_value, verdict.alarm, verdict.status, cause
+        results = Results(*columns, verdict.threshold, truth, named)
         self.tally.count(results)
         return results

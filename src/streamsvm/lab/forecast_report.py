@@ -8,14 +8,11 @@ import numpy as np
 from streamsvm.core.buffers import Floats
 from streamsvm.jobs.forecasting import Results, Tally
 from streamsvm.lab import report
-from streamsvm.lab.recorder import Recorder, Series
-from streamsvm.lab.report import TIME, Figure, Layer, Plot, Shares
+from streamsvm.lab.recorder import Recorder
+from streamsvm.lab.report import TIME, Figure, Layer, Plot, Shares, counted
 
 _VALUES = ("prediction", "lower", "upper", "actual")
 _ERRORS = ("error", "last label error")
-
-# The rolling error spans this share of the scored rows, and at least this many.
-_ROLLING_SHARE, _ROLLING_LEAST = 0.025, 20
 
 
 class Names(NamedTuple):
@@ -44,13 +41,13 @@ def page(recorder: Recorder, tally: Tally, summary: Mapping[str, Any], names: Na
     facts = {
         "Features": ", ".join(names.features) or "none",
         "Lags in use": ", ".join(map(str, summary["lags"])) or "none",
-        "Horizon": _rows(settings["horizon"]),
-        "Window": _rows(settings["window"]),
+        "Horizon": counted(settings["horizon"]),
+        "Window": counted(settings["window"]),
     }
     fixed = [name for name in ("C", "epsilon", "gamma") if settings[name] is not None]
     facts |= {name: f"{settings[name]:g}" for name in fixed}
     if tally.filled:
-        facts["Filled from the past"] = _rows(tally.filled)
+        facts["Filled from the past"] = counted(tally.filled)
     if tally.labels_used or tally.labels_unmatched:
         facts["Labels"] = f"{tally.labels_used:,} used, {tally.labels_unmatched:,} unmatched"
     return report.page(
@@ -62,10 +59,6 @@ def page(recorder: Recorder, tally: Tally, summary: Mapping[str, Any], names: Na
         Shares("Leading members", "Weight in the prediction at the last row.", summary["members"]),
         facts,
     )
-
-
-def _rows(count: int | str) -> str:
-    return count if isinstance(count, str) else f"{count:,} row{'s' * (count != 1)}"
 
 
 def _figures(tally: Tally, aim: str) -> list[Figure]:
@@ -96,24 +89,11 @@ def _values(recorder: Recorder, target: str, aim: str) -> Plot:
 
 
 def _errors(recorder: Recorder, tally: Tally) -> Plot:
-    span = max(_ROLLING_LEAST, int(round(_ROLLING_SHARE * tally.scored, -1)))
-    ours, repeated = (_rolling_mean(recorder.series(name), span) for name in _ERRORS)
+    span = report.rolling_span(tally.scored)
+    ours, repeated = (recorder.series(name).rolling_mean(span) for name in _ERRORS)
     layers = [
         Layer("Repeating the last label", "line", "baseline", repeated, repeated),
         Layer("Prediction", "line", "model", ours, ours),
     ]
     note = f"Mean absolute error over about the last {span:,} labels; lower is better."
     return Plot("Rolling error", layers, note, from_zero=True)
-
-
-def _rolling_mean(series: Series, span: int) -> Floats:
-    """Average over the fewest newest buckets that hold `span` values, or over all so far."""
-    counts = np.append(0, series.number.cumsum())
-    starts = (counts.searchsorted(counts[1:] - span, "right") - 1).clip(0)
-    means = np.full(len(starts), np.nan)
-    if len(filled := np.flatnonzero(series.number)):
-        # Differences of running sums would lose every error that follows a huge one.
-        for end in range(filled[0], filled[-1] + 1):
-            part = slice(starts[end], end + 1)
-            means[end] = series.total[part].sum() / series.number[part].sum()
-    return means

@@ -22,6 +22,18 @@ class Series(NamedTuple):
     total: Floats
     number: Floats
 
+    def rolling_mean(self, span: int) -> Floats:
+        """Average over the fewest newest buckets that hold `span` values, or over all so far."""
+        counts = np.append(0, self.number.cumsum())
+        starts = (counts.searchsorted(counts[1:] - span, "right") - 1).clip(0)
+        means = np.full(len(starts), np.nan)
+        if len(filled := np.flatnonzero(self.number)):
+            # Differences of running sums would lose every value that follows a huge one.
+            for end in range(filled[0], filled[-1] + 1):
+                part = slice(starts[end], end + 1)
+                means[end] = self.total[part].sum() / self.number[part].sum()
+        return means
+
 
 class Recorder:
     """Named series of numbers, kept as buckets of `width` consecutive rows.

@@ -16,6 +16,9 @@ TIME = "time"
 # Times that reach this size, in seconds from 1970, are dates; others are shown as plain numbers.
 _DATES = (1e8, 1e11)
 
+# A rolling mean spans this share of the scored rows, and at least this many.
+_ROLLING_SHARE, _ROLLING_LEAST = 0.025, 20
+
 
 class Figure(NamedTuple):
     """A headline figure. `tone` is "good", "bad" or ""."""
@@ -27,7 +30,10 @@ class Figure(NamedTuple):
 
 
 class Layer(NamedTuple):
-    """A "line" through, or a "band" between, each bucket's extremes; `style` is a CSS class."""
+    """A "line" through, or a "band" between, each bucket's extremes; `style` is a CSS class.
+
+    A "stretch" shades the whole height of the buckets that have a value.
+    """
 
     label: str
     shape: str
@@ -37,12 +43,16 @@ class Layer(NamedTuple):
 
 
 class Plot(NamedTuple):
-    """A chart over time, whose layers are drawn in order."""
+    """A chart over time, whose layers are drawn in order.
+
+    A positive `log_from` makes the scale logarithmic; smaller values are drawn at that height.
+    """
 
     title: str
     layers: Sequence[Layer]
     note: str = ""
     from_zero: bool = False
+    log_from: float = 0.0
 
 
 class Shares(NamedTuple):
@@ -53,6 +63,34 @@ class Shares(NamedTuple):
     shares: dict[str, float]
 
 
+class Entry(NamedTuple):
+    """Something that happened from one row to another, counted from 1, and the names behind it."""
+
+    title: str
+    note: str
+    first: int
+    last: int
+    shares: dict[str, float]
+
+
+class Listing(NamedTuple):
+    """A card of entries. Choosing one zooms the plots to it."""
+
+    title: str
+    note: str
+    entries: Sequence[Entry]
+
+
+def counted(rows: int | str) -> str:
+    """Write a number of rows, or a duration as it is."""
+    return rows if isinstance(rows, str) else f"{rows:,} row{'s' * (rows != 1)}"
+
+
+def rolling_span(scored: int) -> int:
+    """Return how many values a rolling mean should span, in a run that has this many."""
+    return max(_ROLLING_LEAST, int(round(_ROLLING_SHARE * scored, -1)))
+
+
 def page(
     kind: str,
     subject: str,
@@ -61,6 +99,7 @@ def page(
     plots: Sequence[Plot],
     shares: Shares,
     facts: dict[str, str],
+    listing: Listing | None = None,
 ) -> str:
     """Return a page that works offline. The first plot is the tallest."""
     data = {
@@ -79,6 +118,7 @@ def page(
         plots=plots,
         shares=shares,
         facts=facts,
+        listing=listing,
         width=recorder.width,
     )
 

@@ -4,6 +4,7 @@ import { $, pageData } from "dom";
 import { Timeline } from "timeline";
 
 const { axis, plots } = pageData();
+const LEAST_ROOM = 40; // buckets shown on either side of a chosen entry
 
 function zoom(span) {
   $("whole").disabled = !span;
@@ -19,3 +20,13 @@ const timelines = plots.map((plot, i) => {
   return new Timeline($(`plot-${i}`), axis, plot, { zoom, point });
 });
 $("whole").addEventListener("click", () => zoom(null));
+
+for (const button of document.querySelectorAll("#entries button")) {
+  button.addEventListener("click", () => {
+    const [first, last] = [button.dataset.first, button.dataset.last].map((row) => Math.floor((row - 1) / axis.width));
+    const room = Math.max(LEAST_ROOM, Math.round((last - first) / 4));
+    zoom([Math.max(first - room, 0), Math.min(last + room, axis.x.length - 1)]);
+    point(first, null);
+    $("plot-0").parentNode.scrollIntoView({ block: "nearest" });
+  });
+}

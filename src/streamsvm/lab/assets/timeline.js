@@ -1,6 +1,6 @@
 // A chart of buckets over time, with a read-out under the pointer and drag to zoom.
 import { dateTicks, moment } from "calendar";
-import { Chart, key } from "chart";
+import { Chart, key, roundTicks } from "chart";
 import { brief, h, svg } from "dom";
 
 const LEAST_DRAG = 6; // pixels
@@ -9,6 +9,15 @@ const padded = (low, high, share) => {
   const room = share * (high - low || Math.abs(high) || 1);
   return [low - room, high + room];
 };
+
+/** Ticks for a range of logarithms: powers of ten or, where those are too few, numbers between them. */
+function logTicks([low, high], count) {
+  const placed = (ticks) => ticks.map((value) => [Math.log10(value), brief(value)]).filter(([at]) => low <= at && at <= high);
+  if (high - low < 1) return placed(roundTicks([10 ** low, 10 ** high], count).map(([value]) => value));
+  const step = Math.ceil((high - low) / Math.max(count, 2)), first = step * Math.floor(low / step);
+  const powers = Array.from({ length: Math.floor((high - first) / step) + 1 }, (_, i) => 10 ** (first + i * step));
+  return placed(high - low < count / 2 ? powers.flatMap((power) => [power, 2 * power, 5 * power]) : powers);
+}
 
 /** Split indices into the runs at which a layer has values. */
 function runs(indices, values) {
@@ -25,6 +34,7 @@ export class Timeline {
   constructor(node, axis, plot, tell) {
     Object.assign(this, { node, axis, plot });
     this.layers = plot.layers.map((layer) => ({ ...layer, high: layer.high ?? layer.low }));
+    this.height = plot.log_from ? (value) => Math.log10(Math.max(value, plot.log_from)) : (value) => value;
     this.chart = new Chart(node, () => this.draw());
     this.readout = node.appendChild(h("div", { class: "readout", role: "status", hidden: "" }));
     this.index = null;
@@ -41,7 +51,8 @@ export class Timeline {
   draw() {
     const { chart, plot, axis } = this, [first, last] = this.span;
     const shown = Array.from({ length: last - first + 1 }, (_, i) => first + i);
-    const values = this.layers.flatMap(({ low, high }) => shown.flatMap((i) => (low[i] === null ? [] : [low[i], high[i]])));
+    const curves = this.layers.filter(({ shape }) => shape !== "stretch");
+    const values = curves.flatMap(({ low, high }) => shown.flatMap((i) => (low[i] === null ? [] : [low[i], high[i]]))).map(this.height);
     const y = values.length ? padded(values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b)), 0.05) : [0, 1];
     const dated = axis.kind === "Date", [start, end] = [axis.x[first], axis.x[last]];
     chart.frame({
@@ -50,20 +61,28 @@ export class Timeline {
       xName: dated ? `${moment(start)} to ${moment(end)}` : axis.kind,
       yName: "", // the title names it, which leaves the margin to long numbers
       xTicks: dated ? dateTicks : undefined,
+      yTicks: plot.log_from ? logTicks : undefined,
     });
     chart.root.setAttribute("aria-label", plot.title);
     this.node.classList.toggle("dense", shown.length > chart.box.width);
-    const drawn = this.layers.map((layer) => this.paths(layer, runs(shown, layer.low)));
+    const drawn = this.layers.map((layer) => (layer.shape === "stretch" ? this.shade(layer, runs(shown, layer.low), y) : this.paths(layer, runs(shown, layer.low))));
     chart.draw([...drawn.map(([joined]) => joined), ...drawn.map(([, dots]) => dots)], []);
     this.readout.hidden = true;
+  }
+
+  /** The full height of each run, out to halfway to its neighbours. */
+  shade({ shape, style }, found, [bottom, top]) {
+    const { x } = this.axis, edge = (i, side) => (x[i] + (x[i + side] ?? x[i])) / 2;
+    const box = (left, right) => [[left, bottom], [left, top], [right, top], [right, bottom], null];
+    return [this.chart.path(`${shape} ${style}`, found.flatMap((run) => box(edge(run[0], -1), edge(run.at(-1), 1)))), null];
   }
 
   /** A layer's path, and the dots that stand for values without a neighbour. */
   paths({ shape, style, low, high }, found) {
     const { chart } = this, { x } = this.axis;
-    const along = (run, values) => run.map((i) => [x[i], values[i]]);
+    const along = (run, values) => run.map((i) => [x[i], this.height(values[i])]);
     const ends = (i) => (low[i] === high[i] ? [low] : low[i] < low[i - 1] ? [high, low] : [low, high]);
-    const zigzag = (run) => run.flatMap((i) => ends(i).map((values) => [x[i], values[i]]));
+    const zigzag = (run) => run.flatMap((i) => ends(i).map((values) => [x[i], this.height(values[i])]));
     const outline = (run) => [...along(run, high), ...along(run, low).reverse()];
     const joined = chart.path(`${shape} ${style}`, found.flatMap((run) => [...(shape === "band" ? outline : zigzag)(run), null]));
     const alone = found.filter((run) => shape === "line" && run.length === 1).flatMap(zigzag);
@@ -79,7 +98,7 @@ export class Timeline {
     const at = chart.px(this.axis.x[index]);
     chart.over.replaceChildren(svg("path", { class: "cursor", d: `M${at} ${chart.box.y}v${chart.box.height}` }));
     const line = ({ shape, style, label, low, high }) => {
-      const ends = low[index] === null ? ["–"] : new Set([brief(low[index]), brief(high[index])]);
+      const ends = low[index] === null ? ["–"] : shape === "stretch" ? ["yes"] : new Set([brief(low[index]), brief(high[index])]);
       return h("p", {}, key(`${shape} ${style}`, "line"), label, h("b", {}, [...ends].join(" to ")));
     };
     readout.replaceChildren(h("h3", {}, this.heading(index)), ...this.layers.map(line).reverse());
