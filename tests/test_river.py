@@ -13,7 +13,7 @@ from river import anomaly, checks, datasets, evaluate, metrics, preprocessing
 
 import streamsvm
 import streamsvm.river
-from streamsvm.river import ORLSSVDD, Forecaster, OnlineSVR
+from streamsvm.river import ORLSSVDD, Forecaster, Monitor, OnlineSVR
 
 NAMES = "abcde"
 
@@ -54,7 +54,7 @@ def trained(empty):
 
 
 @pytest.mark.filterwarnings("ignore:.*The first row learned fixes the features")
-@pytest.mark.parametrize("empty", [OnlineSVR(), ORLSSVDD(), Forecaster()], ids=str)
+@pytest.mark.parametrize("empty", [OnlineSVR(), ORLSSVDD(), Forecaster(), Monitor()], ids=str)
 def test_passes_every_check_of_river_offline(empty, monkeypatch):
     monkeypatch.setattr(datasets.CreditCard, "__iter__", lambda self: with_outliers(3000))
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("used the network"))
@@ -106,6 +106,31 @@ def test_forecaster_equals_the_model_that_it_wraps_however_often_it_is_asked(fea
         model.learn_one(x, target)
     expected = streamsvm.Forecaster(window=30, **settings).stream(X[:, :features], y).value
     assert found == np.nan_to_num(expected).tolist()
+
+
+@pytest.mark.parametrize("settings", [{}, {"lags": 2, "policy": "learn", "false_alarm_rate": 0.1}])
+def test_monitor_equals_the_model_that_it_wraps_however_often_it_is_asked(settings):
+    X, mappings = rows(150)
+    model, scores, alarms = Monitor(window=30, warmup=100, **settings), [], []
+    for x in mappings:
+        model.score_one(dict.fromkeys(x, 1e6))
+        scores.append(model.score_one(dict(reversed(x.items()))))
+        model.learn_one(x)
+        alarms.append(model.verdict.alarm)
+    expected = streamsvm.Monitor(window=30, warmup=100, **settings).stream(X)
+    assert scores == np.nan_to_num(expected.score).tolist()
+    assert alarms == expected.alarm.tolist()
+
+
+def test_a_feature_that_a_monitor_no_longer_gets_is_missing_and_not_stuck():
+    model, mappings = Monitor(warmup=100), rows(160)[1]
+    model.learn_one({})
+    assert (model.score_one({}), model.verdict) == (0.0, None)
+    with pytest.warns(UserWarning, match=r"Filling \['b'\] from the other") as caught:
+        for t, x in enumerate(mappings):
+            model.learn_one({name: x[name] for name in x if t < 100 or name != "b"})
+    assert (len(caught), model.verdict.status, model.score_one({})) == (1, "filled", 0.0)
+    assert [e.sensors for e in model.model.events if e.kind == "missing"] == [[("b", 1.0)]]
 
 
 def test_a_forecaster_that_began_as_a_plain_series_ignores_features():

@@ -13,13 +13,13 @@ from sklearn.exceptions import NotFittedError
 
 from streamsvm.extras import needing
 from streamsvm.models import svdd, svr
-from streamsvm.streams import forecaster
+from streamsvm.streams import forecaster, monitor
 from streamsvm.streams.features import FixedFeatures
 
 with needing("river", "streamsvm.river"):
     from river import base
 
-__all__ = ["ORLSSVDD", "Forecaster", "OnlineSVR"]
+__all__ = ["ORLSSVDD", "Forecaster", "Monitor", "OnlineSVR"]
 
 
 class OnlineSVR(base.Regressor):
@@ -192,3 +192,65 @@ class ORLSSVDD(base.AnomalyDetector):
             return self.model.score_one(self._features.read(x))
         except NotFittedError:
             return 0.0
+
+
+class Monitor(base.AnomalyDetector):
+    """A monitor of raw sensor rows that needs no scaler and no tuning, as a River anomaly detector.
+
+    The parameters are those of `streamsvm.Monitor`. River's rows have no times, so `window` is a
+    count. The first row learned fixes the features. New ones are ignored, and one that is missing,
+    None or NaN is a gap; the first time, a warning says so. Give `learn_one` every row, in order:
+    the policy decides what is learned.
+
+    Attributes
+    ----------
+    model : streamsvm.Monitor
+        The wrapped model. Its columns are the features, sorted by name.
+    verdict : Verdict or None
+        What the model made of the last row given to `learn_one`, with contributions by feature.
+
+    Examples
+    --------
+    >>> from random import Random
+    >>> from streamsvm.river import Monitor
+    >>> detector, noise = Monitor(), Random(0).gauss
+    >>> for _ in range(300):
+    ...     detector.learn_one({"flow": noise(120, 5), "level": noise(2, 0.1)})
+    >>> detector.score_one({"flow": 120, "level": 3}) > detector.verdict.threshold
+    True
+    >>> detector.learn_one({"flow": 120, "level": 3})
+    >>> detector.verdict.alarm, detector.verdict.contributions["level"] > 0.9
+    (True, True)
+    """
+
+    def __init__(
+        self,
+        window: int = 256,
+        warmup: int = 256,
+        false_alarm_rate: float = 0.01,
+        policy: str = "hold",
+        lags: int | str = "auto",
+    ) -> None:
+        self.window = window
+        self.warmup = warmup
+        self.false_alarm_rate = false_alarm_rate
+        self.policy = policy
+        self.lags = lags
+        self.model = monitor.Monitor(**self._get_params())
+        self.verdict: monitor.Verdict | None = None
+        self._features = FixedFeatures(keep_gaps=True)
+
+    def learn_one(self, x: Mapping[Any, Any]) -> None:
+        """Judge one row, and learn it if the policy does."""
+        if row := self._features.read(x):
+            self.verdict = self.model.observe(dict(zip(self._features.names, row, strict=True)))
+            self._features.remember(row)
+
+    def score_one(self, x: Mapping[Any, Any]) -> float:
+        """Score the next row, changing nothing: **higher is more anomalous**.
+
+        It is 0.0 while the model warms up, and for a row without any reading.
+        """
+        row = self._features.read(x)
+        score = self.model.peek(row) if row else math.nan
+        return 0.0 if math.isnan(score) else score

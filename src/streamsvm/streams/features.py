@@ -12,6 +12,8 @@ class FixedFeatures:
     `read` a row, give it to the model, and `remember` it once the model has learned it. So a row
     that is only predicted, or is refused, neither fixes the features nor fills a later gap.
 
+    With `keep_gaps`, a gap is NaN, for a model that fills gaps itself.
+
     Attributes
     ----------
     names : list
@@ -19,7 +21,8 @@ class FixedFeatures:
         value is text, a date or the like is left out.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, keep_gaps: bool = False) -> None:
+        self._keep_gaps = keep_gaps
         self.names: list[Hashable] = []
         self._last: list[float] = []
         self._fixed = self._warned = False
@@ -43,7 +46,7 @@ class FixedFeatures:
             pass
         if not self._warned:
             self._warn(x)
-        past = self._last or [0.0] * len(values)
+        past = [math.nan] * len(values) if self._keep_gaps else self._last or [0.0] * len(values)
         return [_finite(value, last) for value, last in zip(values, past, strict=True)]
 
     def remember(self, row: list[float]) -> None:
@@ -54,7 +57,9 @@ class FixedFeatures:
         ignored = [name for name in x if name not in self.names]
         gaps = [name for name in self.names if math.isnan(_finite(x.get(name), math.nan))]
         actions = [f"Ignoring the new or non-numeric features {ignored}."] * bool(ignored)
-        actions += [f"Filling {gaps} with the last learned value (0 if none)."] * bool(gaps)
+        last = "with the last learned value (0 if none)"
+        source = "from the other features" if self._keep_gaps else last
+        actions += [f"Filling {gaps} {source}."] * bool(gaps)
         if actions:
             self._warned = True
             warnings.warn(
