@@ -16,16 +16,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
     available = suites.discover()
     parser = _parser(list(available))
     options = parser.parse_args(arguments)
+    chosen = [available[name] for name in options.only or available]
+    groups = [group for suite in chosen for group in suite.groups]
     try:
-        datasets = data.load(options.data, options.sets)
+        datasets = data.load(options.data, options.sets, groups)
     except ValueError as error:
         parser.error(str(error))
 
     print(_environment())
     # The limit reaches only libraries already loaded, so it follows the suites' imports.
     with threadpool_limits(1):
-        for name in options.only or available:
-            for table in available[name](datasets, options.quick):
+        for run, taken in chosen:
+            for table in run([d for d in datasets if d.group in taken], options.quick):
                 print(f"\n{table}", flush=True)
 
 
@@ -38,7 +40,8 @@ def _parser(names: Sequence[str]) -> argparse.ArgumentParser:
         "--data",
         type=Path,
         metavar="FOLDER",
-        help="CSV files with a header and the target last (default: generated data)",
+        help="CSV files with a header and the target last, or the folders regression, skab, tep "
+        "and tabular of such files (default: generated data)",
     )
     parser.add_argument(
         "--only",

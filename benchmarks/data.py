@@ -1,4 +1,4 @@
-"""Standardised data sets: generated, or read from a folder of CSV files."""
+"""Standardised data sets: generated, or read from a folder of CSV files or of such folders."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -12,39 +12,60 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 
 GENERATED_ROWS = 8000
+REGRESSION = "regression"
 
 
 class Dataset(NamedTuple):
     """Rows ``X`` (rows, features) and targets ``y`` (rows,), in stream order.
 
-    ``raw`` holds both in their own units, the target last.
+    ``raw`` holds both in their own units, the target last. ``group`` is the kind of set.
     """
 
     name: str
     X: Array
     y: Array
     raw: Array = np.empty((0, 0))
+    group: str = REGRESSION
 
 
-def load(folder: Path | None = None, names: Sequence[str] | None = None) -> list[Dataset]:
+def load(
+    folder: Path | None = None,
+    names: Sequence[str] | None = None,
+    groups: Sequence[str] = (REGRESSION,),
+) -> list[Dataset]:
     """Return the named data sets (default: all) of a folder (default: generated ones).
+
+    The folder holds a subfolder for any of the `groups`. Without one, its own files are the
+    regression sets.
 
     Raises
     ------
     ValueError
         If there is no such set, or a file is not a table of finite numbers.
     """
-    sources: dict[str, Callable[[], Array]]
+    sources: dict[tuple[str, str], Callable[[], Array]]
     if folder is None:
-        sources = {"friedman": _friedman, "mackey_glass": _mackey_glass, "plant": _plant}
+        makers = {"friedman": _friedman, "mackey_glass": _mackey_glass, "plant": _plant}
+        sources = {(REGRESSION, name): make for name, make in makers.items()}
     else:
-        sources = {path.stem: partial(_read, path) for path in sorted(folder.glob("*.csv"))}
+        folders = {group: folder / group for group in groups if (folder / group).is_dir()}
+        sources = {
+            (group, path.stem): partial(_read, path)
+            for group, place in (folders or {REGRESSION: folder}).items()
+            for path in sorted(place.glob("*.csv"))
+        }
     if not sources:
         raise ValueError(f"no CSV files in {folder}")
+    known = list(dict.fromkeys(name for _, name in sources))
     for name in names or ():
-        if name not in sources:
-            raise ValueError(f"no data set {name!r}; choose from {', '.join(sources)}")
-    return [_standardised(name, sources[name]()) for name in names or sources]
+        if name not in known:
+            raise ValueError(f"no data set {name!r}; choose from {', '.join(known)}")
+    return [
+        _standardised(name, make(), group)
+        for wanted in names or known
+        for (group, name), make in sources.items()
+        if name == wanted
+    ]
 
 
 def _read(path: Path) -> Array:
@@ -57,10 +78,10 @@ def _read(path: Path) -> Array:
     return table
 
 
-def _standardised(name: str, table: Array) -> Dataset:
+def _standardised(name: str, table: Array, group: str) -> Dataset:
     spread = table.std(axis=0)
     scaled = (table - table.mean(axis=0)) / np.where(spread > 0, spread, 1.0)
-    return Dataset(name, scaled[:, :-1].copy(), scaled[:, -1].copy(), table)
+    return Dataset(name, scaled[:, :-1].copy(), scaled[:, -1].copy(), table, group)
 
 
 def _friedman() -> Array:

@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose
 
 from benchmarks import data
 from benchmarks.__main__ import main
-from benchmarks.suites import fit, forecast, orls
+from benchmarks.suites import fit, forecast, monitor, orls
 from benchmarks.table import OURS, speed_table
-from streamsvm import ORLSSVDD
+from streamsvm import ORLSSVDD, Monitor
 from tests.models.samples import cloud, wave
 
 
@@ -44,6 +44,35 @@ def test_the_forecast_suite_shows_the_main_sets_apart(tmp_path):
     assert float(row["ratio"]) == pytest.approx(float(row[OURS]) / best, abs=2e-3)
 
 
+def test_each_suite_takes_its_own_groups_from_a_folder_of_folders(tmp_path, capsys):
+    rng, faulty = np.random.default_rng(0), np.arange(700) >= 660
+    rows = np.column_stack([rng.normal(size=(700, 3)) + 9 * faulty[:, None], faulty])
+    files = {"skab/run": rows, "tep/d00_train": rows[:300], "tep/d01_te": rows[300:]}
+    files |= {"skab/anomaly-free": rows[:660], "tabular/odd": rows, "regression/even": rows}
+    for name, table in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        np.savetxt(tmp_path / f"{name}.csv", table, delimiter=",", header="a,b,c,y")
+    main(["--quick", "--only", "svr", "monitor", "--data", str(tmp_path)])
+    lines = [
+        [c.strip() for c in line.split("|")[1:]] for line in capsys.readouterr().out.split("\n")
+    ]
+    names = [cells[0] for cells in lines if cells]
+    assert [names.count(name) for name in ("even", "odd", "run", "time series")] == [1, 2, 0, 1]
+
+    alarm = Monitor(warmup=400).stream(rows[:, :-1]).alarm
+    _, skab, tep = (cells for cells in lines if cells and OURS in cells)
+    assert skab[3:6] == [f"{alarm[400:660].mean():.1%}", "0.0%", f"{alarm[400:660].mean():.1%}"]
+    assert next(cells for cells in lines if "frozen Mahalanobis" in cells)[1] == tep[1] == "1.000"
+
+
+def test_a_mirrored_sensor_is_blamed_where_a_z_score_cannot_tell():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(700, 1)) + 0.2 * rng.normal(size=(700, 5))
+    shift, _, mirror, by_z_score = monitor.blame(X, 100)
+    assert min(shift, mirror) > 0.9 > 0.5 > by_z_score
+    assert np.isnan(monitor.blame(rng.normal(size=(700, 3)), 5)[2:]).all()
+
+
 def test_the_two_extra_labels_are_earlier_ones():
     X, y = forecast.inputs("debutanizer", np.zeros((9, 1)), np.arange(9.0), rows=2)
     assert np.column_stack([X, y]).tolist() == [[0, 1, 0, 2], [0, 2, 1, 3]]
@@ -74,7 +103,7 @@ def test_an_unknown_data_set_is_a_usage_error_that_lists_the_known_ones(capsys):
 
 
 def test_generated_data_is_standardised():
-    for _, X, y, _ in data.load():
+    for _, X, y, *_ in data.load():
         assert len(X) == len(y) == data.GENERATED_ROWS
         assert_allclose(np.column_stack([X, y]).std(axis=0), 1)
 
