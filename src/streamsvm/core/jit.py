@@ -1,4 +1,7 @@
-"""The one way in which this package compiles a function."""
+"""The one way in which this package compiles a function.
+
+It reaches into Numba in two places, which is why the dependency has an upper bound.
+"""
 
 import contextlib
 import functools
@@ -8,14 +11,40 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding as llvm
 import numba
-from numba.core import event
+from numba.core import codegen, compiler, event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Numba's cache notices edits to a function's own file only, and would keep stale callees.
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 _FINGERPRINT = hashlib.sha256(_SOURCES).hexdigest()[:12]
+
+
+class _Unassembled(codegen.JITCodeLibrary):
+    """Code that only ever runs inside its callers, which optimise and assemble it themselves."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        # Numba needs the function's one global variable to exist, but not its machine code.
+        whole, self._final_module = self._final_module, llvm.parse_assembly("")
+        for variable in whole.global_variables:
+            if "NumbaEnv" in variable.name:
+                self._final_module.link_in(llvm.parse_assembly(str(variable)))
+        super()._finalize_final_module()
+        self._final_module = whole
+
+
+class _InlineCompiler(compiler.Compiler):
+    """Numba would optimise and assemble an inlined function again at each level of calls, which
+    is a third of the first run's wait."""
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _Unassembled(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
 
 
 def _compiler(*, sums: bool = False, inline: bool = False) -> Callable[[F], F]:
@@ -32,6 +61,7 @@ def _compiler(*, sums: bool = False, inline: bool = False) -> Callable[[F], F]:
             forceinline=inline,
             no_cpython_wrapper=inline,
             no_cfunc_wrapper=True,
+            pipeline_class=_InlineCompiler if inline else compiler.Compiler,
         )(function)
         if not inline:
             with contextlib.suppress(RuntimeError):  # no writable folder: compile in each process
@@ -70,4 +100,4 @@ class _Announcer(event.Listener):
         pass
 
 
-event.register("numba:compile", _Announcer())  # type: ignore[no-untyped-call]
+event.register("numba:compile", _Announcer())
