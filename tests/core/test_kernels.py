@@ -19,7 +19,7 @@ def decayed(values, gamma=1.0, origin=0.0):
 
 
 def matrix(kernel, X):
-    return kernels.matrix(kernels.Kernel(kernels.NAMES.index(kernel.kernel), *kernel[1:]), X)
+    return kernels.matrix(kernels.Kernel(kernels.NAMES.index(kernel.kernel), *kernel[1:]), X, X)
 
 
 @pytest.mark.parametrize(

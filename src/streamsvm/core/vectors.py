@@ -7,6 +7,7 @@ from streamsvm.core.jit import jit, jit_inline, jit_sums
 
 _MAGNITUDE = (1 << 63) - 1
 LOWEST = -_MAGNITUDE
+_WALK = 12  # places; from further off, quickselect is quicker
 
 
 @jit_inline
@@ -135,6 +136,36 @@ def select(values: Floats, k: int) -> float:
         if k < low:
             break
     return float(values[k])
+
+
+@jit
+def select_near(values: Floats, k: int, guess: float, scratch: Floats) -> float:
+    """Return the k-th smallest value, quickly if `guess` is within a few places of it."""
+    key = rank(guess)
+    for _ in range(_WALK):
+        under, over, previous, following = 0, 0, LOWEST, -LOWEST
+        for i in range(len(values)):
+            own = rank(values[i])
+            under, over = under + (own < key), over + (own > key)
+            previous = max(previous, own if own < key else LOWEST)
+            following = min(following, own if own > key else -LOWEST)
+        if under <= k < len(values) - over:
+            return unrank(key)
+        if k == under - 1 or k == len(values) - over:
+            return unrank(previous if k < under else following)
+        key = previous if k < under else following
+    copy(scratch[: len(values)], values)
+    return select(scratch[: len(values)], k)
+
+
+@jit_inline
+def median_near(values: Floats, guess: float, scratch: Floats) -> float:
+    """Return the median, quickly if `guess` is within a few places of it."""
+    half = len(values) // 2
+    upper = select_near(values, half, guess, scratch)
+    return (
+        upper if len(values) % 2 else 0.5 * (upper + select_near(values, half - 1, upper, scratch))
+    )
 
 
 @jit_inline

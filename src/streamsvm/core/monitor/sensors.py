@@ -36,7 +36,15 @@ def record(s: State, x: Floats, elapsed: float, out: Floats) -> int:
         )
     gaps = 0
     for j in range(D):
-        out[j] = x[j] if j < d else before[j - d] if joined else np.nan
+        # A lag is kept as a change, so that a wandering level is one slow column and not several.
+        lag = (
+            np.nan
+            if j < d or not joined
+            else x[j - d] - before[j - d]
+            if d <= j < 2 * d
+            else before[j - d]
+        )
+        out[j] = x[j] if j < d else lag
         out[D + j] = out[j] - before[j] if joined else np.nan
         gaps += j < d and x[j] != x[j]
     out[ELAPSED] = elapsed

@@ -1,7 +1,7 @@
 """The buffers of one monitor.
 
-There are d sensors and, with their lags, D columns. The *record* of a row is its D values, their
-changes since the row before, their moving averages, its score and its time: 3D + 2 numbers.
+There are d sensors and, with their last changes as lags, D columns. The *record* of a row is its D
+values, their changes since the row before, their moving averages, its score and its time.
 """
 
 from typing import NamedTuple
@@ -26,9 +26,11 @@ NOW = scalars(
     seen=np.int64,  # rows recorded
     warming=np.int64,  # rows until the next start; 0 while running
     learned=np.int64,
+    period=np.int64,  # rows learned between rebuilds
     rebuild_at=np.int64,
     calibrated=np.int64,  # scores added to `scores`
     held=np.int64,  # the length of the present run of alarms
+    threshold=np.float64,  # for the last row
     interval=np.float64,  # the usual time between rows
     cursor=np.int64,
 )
@@ -71,7 +73,7 @@ class State(NamedTuple):
     suspect: Ints  # scratch: the result of the checks
     z: Floats  # scratch, (D,)
     u: Floats  # scratch, (2D,): a row in the model's space
-    ranked: Floats  # scratch: the negated scores, as the last search for a threshold left them
+    ranked: Floats  # scratch, as long as `scores`
 
 
 SAVED = State._fields[1:-4]

@@ -13,7 +13,7 @@ from streamsvm.core.monitor import sensors
 from streamsvm.core.monitor.state import ELAPSED, HOLD, LEARN, SCORE, SPAN, Design, State
 from streamsvm.core.svdd import state as svdd
 from streamsvm.core.svdd import updates
-from streamsvm.core.vectors import copy, fill, oldest, select, total
+from streamsvm.core.vectors import copy, fill, oldest, select_near, total
 
 STATUSES = (
     "warmup",
@@ -89,7 +89,7 @@ def _judge(
     out[0] = record[SCORE] = _probe(s, design, model, record) + (SUSPECT_SCORE if worst else 0.0)
     known = s.scores[: min(now.calibrated, len(s.scores))]
     out[1] = (1 + _count_over(known, out[0] - TIE * (1 + abs(out[0])))) / (len(known) + 1)
-    out[2] = _threshold(known, now.rate, s.ranked)
+    out[2] = now.threshold = _threshold(known, now.rate, now.threshold, s.ranked)
     _blame(s, design, model, out[3:])
     alarm, slot = out[1] <= now.rate, now.seen % SPAN
     s.alarmed[slot] = (s.alarmed[slot] & 2) + alarm  # what waits here is learned below
@@ -165,25 +165,12 @@ def _count_over(scores: Floats, level: float) -> int:
 
 
 @jit
-def _threshold(known: Floats, rate: float, ranked: Floats) -> float:
-    """Return the k-th highest score, for the largest k with k/(n + 1) ≤ rate: any higher alarms.
-
-    It seldom changes, so the last answer is checked in one pass before another is searched for.
-    """
+def _threshold(known: Floats, rate: float, last: float, scratch: Floats) -> float:
+    """Return the k-th highest score, for the largest k with k/(n + 1) ≤ rate: any higher alarms."""
     n = len(known)
     k = int(rate * (n + 1) + 0.5)
     k -= k / (n + 1) > rate
-    if k == 0:
-        return np.inf
-    level, over, reaching = -ranked[k - 1], 0, 0
-    for i in range(n):
-        over += known[i] > level
-        reaching += known[i] >= level
-    if over < k <= reaching:
-        return level
-    for i in range(n):
-        ranked[i] = -known[i]
-    return -select(ranked[:n], k - 1)
+    return select_near(known, n - k, last, scratch) if k else np.inf
 
 
 @jit_inline

@@ -14,7 +14,7 @@ import math
 from streamsvm.core.buffers import Floats
 from streamsvm.core.jit import jit_inline, jit_sums
 from streamsvm.core.svdd.state import AUTO, State
-from streamsvm.core.vectors import dot, median, total
+from streamsvm.core.vectors import dot, median_near, total
 
 LEAST_WEIGHT = 1e-6
 MOST_ITERATIONS = 2000
@@ -86,8 +86,9 @@ def _automatic_nu(s: State, vacant: int, sum_v: float, sum_w: float) -> float:
         residuals[j] = 0.5 * (w[j] + eta * v[j]) / diagonal[j]
     s.diagonal[vacant], residuals[vacant] = 0.0, residuals[stored]
     residuals = residuals[:stored]
-    centre = median(residuals)
+    now.median = centre = median_near(residuals, now.median, s.spare)
     for j in range(stored):
         residuals[j] = abs(residuals[j] - centre)
-    sigma = SIGMAS * median(residuals)
+    now.deviation = median_near(residuals, now.deviation, s.spare)
+    sigma = SIGMAS * now.deviation
     return 0.0 if sigma < TIED / (stored * now.C) else 1 / (sigma * sigma)

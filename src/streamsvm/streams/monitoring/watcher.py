@@ -16,7 +16,10 @@ from streamsvm.streams.monitoring import normal
 HISTORY = 1024
 """Learned rows from which scales and correlations are estimated."""
 
-REBUILD_EVERY = 256
+PERIOD, LONGEST_PERIOD, STEADY = 256, 2048, 0.15
+"""Rows learned between rebuilds. That doubles while a rebuild moves no column's scale, or the
+kernel's width, by this share."""
+
 LEAST_SCORES, SCORES_PER_ALARM = 1000, 10
 CHANCE = 0.0011
 """A hold begins at the least count of alarms that normal rows reach with at most this chance."""
@@ -150,6 +153,7 @@ class Watcher:
         s.history[: len(records)], s.scores[: len(scores)] = records, scores
         s.average[:], s.alarmed[:] = records[-1, 2 * len(s.average) : SCORE], 0
         self.now.learned, self.now.calibrated, self.now.held = len(records), len(scores), 0
+        self.now.period = PERIOD
         self._adopt(design, solver, settled=True)
 
     def _rebuild(self) -> None:
@@ -157,12 +161,14 @@ class Watcher:
         design, (_, weights, ids) = normal.design(self._history()), self.solver.rows()
         U = normal.embedded(design, self.state.history[ids % len(self.state.history)])
         solver = normal.rebuilt_detector(U, weights, ids, self.settings.rows)
+        steady = _alike(design, solver, self.design, self.solver)
+        self.now.period = min(2 * self.now.period, LONGEST_PERIOD) if steady else PERIOD
         self._adopt(design, solver, settled=self.settings.policy == state.LEARN)
 
     def _adopt(self, design: Design, solver: SVDDSolver, settled: bool) -> None:
         """With `settled`, a sensor that is stuck or has leapt is from now on normal as it is."""
         self.design, self.solver, s = design, solver, self.state
-        period = max(REBUILD_EVERY, len(solver))
+        period = max(self.now.period, len(solver))
         self.now.rebuild_at = self.now.learned + min(self.now.learned, period)
         if settled:
             s.anchor[:], s.longest[:] = np.nan, np.maximum(s.longest, s.run)
@@ -183,6 +189,15 @@ class Watcher:
             self._start(np.vstack([self._history(), records]))
             return True
         return False
+
+
+def _alike(design: Design, solver: SVDDSolver, old: Design, old_solver: SVDDSolver) -> bool:
+    """Say whether two designs stretch every column about equally, as their kernels see it."""
+    new_reach, old_reach = (
+        plan.gain[: len(plan.centre)] * plan.per_scale * math.sqrt(model.state.kernel.gamma)
+        for plan, model in ((design, solver), (old, old_solver))
+    )
+    return design.serial == old.serial and bool(np.allclose(new_reach, old_reach, STEADY, 0))
 
 
 def _newest(ring: Floats, written: int, count: int) -> Floats:
