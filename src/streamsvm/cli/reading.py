@@ -1,0 +1,154 @@
+"""What every command does to read a table: the options, the choice of columns, the account."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from streamsvm.cli.errors import BadInput
+from streamsvm.files.tables import options as choices
+from streamsvm.files.tables.errors import listed, quoted
+from streamsvm.files.tables.options import ReadOptions
+
+if TYPE_CHECKING:
+    from streamsvm.core.buffers import Floats
+    from streamsvm.files.tables.table import Table
+
+_BATCH = 4096
+_REASONS = {"text": "text", "time": "times", "counter": "row counters", "empty": "empty"}
+
+_OPTIONS = [
+    click.option(
+        "--time",
+        metavar="COL",
+        help="The column of times, two as Date+Time, or none.  [default: the first found]",
+    ),
+    click.option(
+        "--missing",
+        metavar="VALUE",
+        multiple=True,
+        help="A value that means a gap, as in --missing=-200. May be repeated.",
+    ),
+    click.option("--format", type=click.Choice(choices.FORMATS), help="The file's format."),
+    click.option(
+        "--delimiter",
+        metavar="CHAR",
+        help=f"What parts the cells: a character, or {', '.join(choices.DELIMITERS)}.",
+    ),
+    click.option("--decimal", type=click.Choice(list(choices.DECIMALS)), help="The decimal mark."),
+    click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1250."),
+    click.option(
+        "--header",
+        type=click.IntRange(min=0),
+        metavar="LINE",
+        help="The line that names the columns; 0 if none does.",
+    ),
+    click.option("--sheet", metavar="NAME", help="A workbook's sheet, by name or position."),
+    click.option(
+        "--date-order",
+        type=click.Choice(list(choices.DATE_ORDERS)),
+        help="The order of day, month and year in dates such as 01/02/24.",
+    ),
+    click.option(
+        "--time-unit",
+        type=click.Choice(list(choices.TIME_UNITS)),
+        help="The unit of times that are numbers; compact is 20240131.",
+    ),
+    click.option(
+        "--sparse-features",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="The number of features of LIBSVM input on a pipe.",
+    ),
+]
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options of reading to a command, which receives them as one argument, `reading`."""
+
+    @wraps(command)
+    def gathered(*args: Any, **given: Any) -> Any:
+        reading = ReadOptions(**{f.name: given.pop(f.name) for f in fields(ReadOptions)})
+        return command(*args, reading=reading, **given)
+
+    for option in reversed(_OPTIONS):
+        option(gathered)
+    return gathered
+
+
+def reading_words(reading: ReadOptions) -> list[str]:
+    """Return the words of a command line that gives these options."""
+    return [
+        f"--{name.replace('_', '-')}={value}"
+        for name, given in vars(reading).items()
+        for value in (given if isinstance(given, tuple) else [given])
+        if value is not None
+    ]
+
+
+def number_column(table: "Table", name: str) -> int:
+    """Find a column that is to be read as numbers. A live input may bring those later."""
+    j = table.index(name)
+    if table.kinds[j] == "time":
+        remedy = "choose another" + ", or add --time none" * (j in table.time)
+        raise BadInput(f"Column {quoted(table.names[j])} holds times; {remedy}.")
+    if table.kinds[j] in ("text", "empty") and not table.live:
+        raise BadInput(f"Column {quoted(table.names[j])} holds no numbers; choose another.")
+    return j
+
+
+def choose_columns(
+    table: "Table", features: Sequence[str], ignore: Sequence[str], reserved: Sequence[int]
+) -> list[int]:
+    """Return the columns that --features names, or else those of numbers, without the others."""
+    left_out = {*reserved, *map(table.index, _rejoined(table, ignore))}
+    named = [number_column(table, name) for name in _rejoined(table, features)]
+    usual = [j for j, kind in enumerate(table.kinds) if kind == "number"]
+    return [j for j in dict.fromkeys(named or usual) if j not in left_out]
+
+
+def _rejoined(table: "Table", parts: Sequence[str]) -> list[str]:
+    """Put together again a name such as "Flow, inlet", which the option split at its comma."""
+
+    def key(pieces: Sequence[str]) -> tuple[str, ...]:
+        return tuple(piece.strip().casefold() for piece in pieces)
+
+    whole = {key(name.split(",")): name for name in table.names if "," in name}
+    names, start = [], 0
+    while start < len(parts):
+        ends = (end for end in range(len(parts), start + 1, -1) if key(parts[start:end]) in whole)
+        end = next(ends, start + 1) if whole else start + 1
+        names.append(whole.get(key(parts[start:end]), parts[start]))
+        start = end
+    return names
+
+
+def describe(table: "Table", columns: Sequence[int], reserved: Sequence[int]) -> list[str]:
+    """Say how the table is read, which columns are used, and which are left out and why."""
+    lines = list(table.notes)
+    if columns:
+        count = f"{len(columns):,} column{'s' * (len(columns) > 1)}"
+        lines.append(f"Using {count}: {listed([table.names[j] for j in columns])}.")
+    used, reasons = {*columns, *reserved, *table.time}, dict[str, list[str]]()
+    for j, (name, kind) in enumerate(zip(table.names, table.kinds, strict=True)):
+        if j not in used:
+            reasons.setdefault(_REASONS.get(kind, "as asked"), []).append(name)
+    if reasons:
+        groups = (f"{listed(names, 4)} ({reason})" for reason, names in reasons.items())
+        lines.append(f"Leaving out {'; '.join(groups)}.")
+    return lines
+
+
+def read_all(table: "Table", numbers: Sequence[int], most: int | None = None) -> "Floats":
+    """Return the columns `numbers` of all remaining rows, or of the first `most`."""
+    import numpy as np
+
+    parts, count = [np.empty((0, len(numbers)))], 0
+    while size := _BATCH if most is None else min(_BATCH, most - count):
+        if (batch := table.read(size, numbers)) is None:
+            break
+        parts.append(batch.values)
+        count += len(batch.values)
+    return np.concatenate(parts)
