@@ -91,3 +91,11 @@ def test_forgetting_everything_starts_the_warm_up_again():
     model.stream(X[:50], Y[:50])
     model.forget(between=(None, None))
     assert model.predict_one(X[50]).status == "warmup"
+
+
+def test_a_first_batch_of_late_labels_ends_the_warm_up():
+    model = Forecaster()
+    model.stream(X[:100])
+    for row in range(100):
+        model.label(row, Y[row])
+    assert model.predict_one(X[100]).status == "ok"

@@ -167,6 +167,12 @@ class Forecaster(Saveable):
         elif self._engine.ledger.y[position] != value:
             self._revised, self._engine.ledger.y[position] = True, value
 
+    def row_at(self, time: Any) -> int | None:
+        """Return the id of the last row at or before a time, or None if it is no longer held."""
+        earlier, later = self._between(None, clock.seconds(time)), self._between(None, None)
+        row = max(earlier, default=-1)
+        return row if row >= 0 and (row + 1 == self._next_id or row + 1 in later) else None
+
     def forget(
         self, ids: int | Iterable[int] | None = None, between: tuple[Any, Any] | None = None
     ) -> int:
@@ -263,6 +269,7 @@ class Forecaster(Saveable):
             },
             "lags": engine.design.lags.tolist() if engine.design else [],
             "members": dict(sorted(shares.items(), key=lambda item: -item[1])),
+            "clock steps back": self._clock.steps_back,
             "recent error": engine.blend.slow_error,
             "optimality violation": max(
                 map(optimality.violation, engine.pool.solvers), default=0.0

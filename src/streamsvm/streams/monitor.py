@@ -207,6 +207,7 @@ class Monitor(Saveable):
                 "held": int(watcher.now.held),
             },
             "events": len(self.events),
+            "clock steps back": self._clock.steps_back,
         }
         if len(watcher.solver):
             facts["rows treated as"] = "a time series" if watcher.design.serial else "independent"

@@ -99,7 +99,8 @@ class Engine:
     def learn(self, entry: Entry, y: float, known: int, guess: Guess | None) -> None:
         """Learn a row's label, which rows from `known` on may use."""
         schedule, plan = self.schedule, self.design
-        if guess and plan:
+        # A row that was not predicted at the time is predicted now, before its label is known.
+        if plan and (guess := guess or self.guess(entry)):
             self.blend.score(guess, y, plan.y_scale)
         newer = self.ledger.insert(entry, y, known, self._most_rows)
         schedule.learned += 1

@@ -91,6 +91,7 @@ class Log:
 
     def new_normal(self, kind: str, row: int, time: float) -> None:
         """End the open event, and note a new normal with the sensors that were behind it."""
+        self.pass_to(row)
         sensors = self._named(self._open[0]).sensors if self._open else []
         self.pass_to(math.inf)
         self.finished.append(Event(kind, row, row, _known(time), _known(time), sensors=sensors))
