@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from streamsvm.jobs.frames import run_by
     from streamsvm.loading import load
     from streamsvm.models.svdd import ORLSSVDD
     from streamsvm.models.svr import OnlineSVR
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from streamsvm.streams.monitor import Monitor
 
 __version__ = "0.1.0"
-__all__ = ["ORLSSVDD", "Forecaster", "Monitor", "OnlineSVR", "load"]
+__all__ = ["ORLSSVDD", "Forecaster", "Monitor", "OnlineSVR", "load", "run_by"]
 
 MODELS = ("OnlineSVR", "ORLSSVDD", "Forecaster", "Monitor")
 
@@ -22,6 +23,7 @@ _MODULE_OF = {
     "Forecaster": "streamsvm.streams.forecaster",
     "Monitor": "streamsvm.streams.monitor",
     "load": "streamsvm.loading",
+    "run_by": "streamsvm.jobs.frames",
 }
 
 

@@ -19,7 +19,7 @@ def test_writes_a_line_per_row_and_a_summary_that_matches(run, plant_csv):
     assert list(rows) == ["row", "prediction", "lower", "upper", "actual", "status"]
     assert list(rows.row) == list(range(1, 401))
     assert re.search(r"400 rows in .* rows per second", result.stderr)
-    assert "no numbers: 'when'" in result.stderr
+    assert "Leaving out 'when' (text)" in result.stderr
 
     error = (rows.actual - rows.prediction).abs().mean()
     repeat_error = rows.actual.diff()[rows.status == "ok"].abs().mean()

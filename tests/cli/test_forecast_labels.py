@@ -18,7 +18,8 @@ def forecast(run, tmp_path):
         if labels is not None:
             pd.DataFrame(labels).to_csv(tmp_path / "lab.csv", index=False)
             options += ("--labels", tmp_path / "lab.csv")
-        result = run("forecast", "-", "--time", "time", *options, input=rows)
+        (tmp_path / "rows.csv").write_text(rows)
+        result = run("forecast", tmp_path / "rows.csv", "--time", "time", *options)
         assert result.exit_code == 0, result.stderr
         return pd.read_csv(StringIO(result.stdout)), result.stderr
 
@@ -69,8 +70,7 @@ def test_sparse_labels_join_the_row_before_and_the_rest_are_reported(forecast):
     ("content", "words"),
     [
         ("at\n1\n", "columns time, value"),
-        ("2024-01-01,1\n2024-01-02,2\n", "needs a header"),
-        ("at,y\nMonday,1\n", "Row 1, column 'at': 'Monday' is not a time"),
+        ("at,y\nMonday,1\n", "Line 2, column 'at': 'Monday' is not a time"),
         ("at,y\n1,high\n", "'y' holds no numbers"),
     ],
 )

@@ -7,7 +7,6 @@ from numpy.testing import assert_array_equal, assert_equal
 from streamsvm import Forecaster
 from streamsvm.files import model_file
 from streamsvm.jobs.forecasting import ForecastJob
-from streamsvm.jobs.labels import LabelJoin
 from streamsvm.jobs.rows import Rows
 
 COUNT = 240
@@ -23,18 +22,22 @@ def plant():
     return Rows(X, y, at)
 
 
-def join(*lines):
-    return LabelJoin.of(*np.array(lines, float).T)
+def lab_labels():
+    """Labels off the rows' times, out of order, and with a correction."""
+    time, y = 60.0 * np.arange(COUNT) + 30 * (np.arange(COUNT) % 2), plant().y
+    known = time + np.random.default_rng(1).integers(0, 600, COUNT)
+    return [*np.column_stack([time, y, known])[~np.isnan(y)], (time[60], 5.0, time[150])]
+
+
+def joined_job(forecaster, *lines):
+    job = ForecastJob(forecaster, joined=True)
+    job.step(Rows(np.empty((0, 0)), None, np.empty(0), np.array(lines, float)))
+    return job
 
 
 def new_job(joined, **settings):
-    """Joined labels are off the rows' times, come out of order, and include a correction."""
-    labels = None
-    if joined:
-        time, y = 60.0 * np.arange(COUNT) + 30 * (np.arange(COUNT) % 2), plant().y
-        known = time + np.random.default_rng(1).integers(0, 600, COUNT)
-        labels = join(*zip(time, y, known, strict=True), (time[60], 5.0, time[150]))
-    return ForecastJob(Forecaster(window=80, horizon=2, **settings), labels)
+    forecaster = Forecaster(window=80, horizon=2, **settings)
+    return joined_job(forecaster, *lab_labels()) if joined else ForecastJob(forecaster)
 
 
 def run(job, batches):
@@ -80,9 +83,8 @@ def test_the_baseline_repeats_the_last_label_known_at_the_horizon():
 
 
 def test_a_joined_label_is_used_from_when_it_was_known_and_after_its_row():
-    labels = join((0, 1, -99), (15, 2, 40), (20, 3, 30), (20, 4, 45), (-5, 9, 0), (70, 9, 70))
-    job, at = ForecastJob(Forecaster(), labels), 10.0 * np.arange(7)
-    assert_array_equal(labels.in_hindsight(at), [1, 2, 4, nan, nan, nan, nan])
+    labels = (0, 1, -99), (15, 2, 40), (20, 3, 30), (20, 4, 45), (-5, 9, 0), (70, 9, 70)
+    job, at = joined_job(Forecaster(), *labels), 10.0 * np.arange(7)
     results = job.step(Rows(np.empty((7, 0)), None, at))
     assert_array_equal(results.last_label, [nan, 1, 1, 3, 3, 4, 4])
     tally = job.tally
@@ -90,13 +92,14 @@ def test_a_joined_label_is_used_from_when_it_was_known_and_after_its_row():
 
 
 def test_a_label_joins_the_last_of_equal_times_and_no_row_out_of_order():
-    labels = join((10, 1, 10), (25, 2, 25), (30, 3, 30))
+    job = joined_job(Forecaster(), (10, 1, 99), (25, 2, 99), (30, 3, 99))
     at = np.array([0, 10, 10, nan, 20, 15, 30])
-    assert_array_equal(labels.in_hindsight(at), [nan, nan, 1, nan, 2, nan, 3])
+    job.step(Rows(np.empty((7, 0)), None, at))
+    assert job.labels.row.tolist() == [2, 4, 6]
 
 
 def test_a_label_whose_row_waited_too_long_is_counted():
-    job = ForecastJob(Forecaster(max_waiting=3), join((0, 1, 8), (7, 2, 8), (9, 3, 9)))
+    job = joined_job(Forecaster(max_waiting=3), (0, 1, 8), (7, 2, 8), (9, 3, 9))
     job.step(Rows(np.empty((10, 0)), None, np.arange(10.0)))
     job.finish()
     assert (job.tally.labels_used, job.tally.labels_unmatched) == (2, 1)

@@ -1,4 +1,5 @@
 import pickle
+from collections import namedtuple
 
 import numpy as np
 import pytest
@@ -8,7 +9,8 @@ from sklearn.metrics import f1_score, roc_auc_score
 from streamsvm import Monitor
 from streamsvm.files import model_file
 from streamsvm.jobs import events
-from streamsvm.jobs.monitoring import MonitorJob
+from streamsvm.jobs.fleet import joined
+from streamsvm.jobs.monitoring import MonitorJob, Results
 from streamsvm.jobs.rows import Rows
 
 COUNT = 1800
@@ -28,10 +30,12 @@ def new_job():
     return MonitorJob(Monitor(window=64, warmup=128), ["a", "b", "c"])
 
 
+Ran = namedtuple("Ran", [*Results._fields, "events"])
+
+
 def run(job, batches):
-    results = [*map(job.step, batches), job.finish()]
-    *columns, found = zip(*results, strict=True)
-    return results[0]._make([*map(np.concatenate, columns), [e for part in found for e in part]])
+    results = joined([*map(job.step, batches), job.finish()])
+    return Ran(*results, job.take_events())
 
 
 @pytest.mark.parametrize("size", [1, 7, 500])
@@ -46,6 +50,7 @@ def test_results_events_and_tally_do_not_depend_on_the_batches(size):
 def test_a_saved_or_pickled_job_continues_bit_for_bit(stop, tmp_path):
     job, (first, *others) = new_job(), plant().batches(stop)
     job.step(first)
+    job.take_events()
     model_file.write(tmp_path / "job", "job", job.export())
     saved = model_file.read(tmp_path / "job")[1]
     copies = [MonitorJob.restore(saved), MonitorJob.restore(saved), pickle.loads(pickle.dumps(job))]

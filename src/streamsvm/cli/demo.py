@@ -93,9 +93,7 @@ def _show_monitor(console: Console) -> None:
         f"False alarms on {found.false_alarms:,} of {found.normal.total():,} normal rows "
         f"({found.false_alarm_rate:.1%}; the aim is 1%)."
     )
-    console.print(
-        speed_line(job.tally.rows, seconds, {"for warm-up": job.tally.statuses["warmup"]})
-    )
+    console.print(speed_line(job.tally.rows, seconds))
 
 
 def _table(subject: str, *figures: str) -> Table:

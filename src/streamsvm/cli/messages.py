@@ -4,12 +4,8 @@ import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from time import perf_counter
 from typing import TypeVar
-
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 Row = TypeVar("Row")
 
@@ -21,8 +17,16 @@ def say(message: str) -> None:
 
 
 class _SayHandler(logging.Handler):
+    """Says each kind of message once, however many keys have it to say."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[object] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(self.format(record))
+        if record.msg not in self._said:
+            self._said.add(record.msg)
+            say(self.format(record))
 
 
 @contextmanager
@@ -40,26 +44,24 @@ def showing_log() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(title: str, total: int, hidden: bool = False) -> Iterator[Callable[[int], None]]:
-    """Show a bar on a terminal, and yield the function that advances it by so many rows."""
-    console = Console(stderr=True)
-    progress = Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
-        console=console,
-        disable=hidden or not console.is_terminal,
-        transient=True,
-        redirect_stdout=False,
-    )
-    with progress:
-        yield partial(progress.advance, progress.add_task(title, total=total))
+def progress_bar(title: str, hidden: bool = False) -> Iterator[Callable[[float], None]]:
+    """Show a bar on a terminal, and yield the function that sets it to a fraction."""
+    if hidden or not sys.stderr.isatty():
+        yield lambda fraction: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task(title, total=1)
+        yield lambda fraction: progress.update(task, completed=fraction)
 
 
 def run_with_progress(rows: Iterable[Row], total: int, title: str) -> tuple[list[Row], float]:
     """Return all of ``rows`` and the seconds they took, with a progress bar on a terminal."""
-    with progress_bar(title, total) as advance:
+    with progress_bar(title) as show:
         start, results = perf_counter(), []
         for row in rows:
             results.append(row)
-            advance(1)
+            show(len(results) / total)
         return results, perf_counter() - start

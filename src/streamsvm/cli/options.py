@@ -43,12 +43,6 @@ POSITIVE = Number(min=0, min_open=True)
 NOT_NEGATIVE = Number(min=0)
 
 
-def require_time_for(window: int | str, time: str | None) -> None:
-    """Refuse a --window that is a duration, unless there is a --time."""
-    if time is None and isinstance(window, str):
-        raise click.UsageError("A --window that is a duration needs --time.")
-
-
 def _split_columns(
     context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
 ) -> list[str]:
@@ -110,4 +104,18 @@ out = click.option(
     default="-",
     show_default=False,
     help="Write the results here.  [default: standard output]",
+)
+
+jobs = click.option(
+    "--jobs",
+    type=click.IntRange(1, 256),
+    metavar="N",
+    default=1,
+    help="Share the work among N cores.",
+)
+
+scheduler = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Share the work among the workers of this Dask scheduler.",
 )

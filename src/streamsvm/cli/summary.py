@@ -1,30 +1,38 @@
 """The lines that close a run."""
 
+import functools
+import operator
 from collections.abc import Iterator, Mapping
 from math import isnan
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from streamsvm.jobs import forecasting, monitoring
+    from streamsvm.jobs.events import Highlights
+    from streamsvm.jobs.fleet import Ending
     from streamsvm.jobs.truth import Detection
     from streamsvm.streams.monitoring.events import Event
 
-LEADERS, EVENTS = 3, 5
+LEADERS, EVENTS, KEYS = 3, 5, 20
 
 
-def speed_line(rows: int, seconds: float, notes: Mapping[str, int]) -> str:
-    """Say how many rows ran and how fast, and give those of the counts that are not zero."""
-    line = f"{rows:,} rows in {seconds:.2f} s ({rows / seconds:,.0f} rows per second)"
+def speed_line(rows: int, seconds: float) -> str:
+    """Say how many rows ran, and how fast."""
+    return f"{rows:,} rows in {seconds:.2f} s ({rows / seconds:,.0f} rows per second)."
+
+
+def _counts(notes: Mapping[str, int]) -> list[str]:
     counts = ", ".join(f"{count:,} {note}" for note, count in notes.items() if count)
-    return f"{line}; {counts}." if counts else f"{line}."
+    return [f"Rows: {counts}."] * bool(counts)
 
 
-def forecast_lines(
-    tally: "forecasting.Tally", seconds: float, facts: Mapping[str, Any] | None = None
-) -> Iterator[str]:
-    """Sum up one job or several. `facts` is the `Forecaster.summary` of a single one."""
-    notes = {"for warm-up": tally.warmup, "with a missing feature filled": tally.filled}
-    yield speed_line(tally.rows, seconds, notes)
+def _total(endings: "Mapping[str, Ending]") -> Any:
+    return functools.reduce(operator.add, (ending.tally for ending in endings.values()))
+
+
+def forecast_lines(endings: "Mapping[str, Ending]", keyed: bool) -> Iterator[str]:
+    """Sum up one job, or those of all keys."""
+    tally, facts = _total(endings), None if keyed else next(iter(endings.values())).summary
+    yield from _counts({"for warm-up": tally.warmup, "with a missing feature filled": tally.filled})
     if tally.labels_used or tally.labels_unmatched or tally.labels_to_come:
         yield (
             f"Labels: {tally.labels_used:,} used, {tally.labels_unmatched:,} matched no held row, "
@@ -47,11 +55,11 @@ def forecast_lines(
         yield f"Leading members: {leaders}. Lags: {', '.join(map(str, facts['lags'])) or 'none'}."
 
 
-def monitor_lines(tally: "monitoring.Tally", seconds: float) -> Iterator[str]:
-    """Sum up one job or several."""
-    statuses, events = tally.statuses, tally.events
-    notes = {"for warm-up": statuses["warmup"], "with no reading": statuses["missing"]}
-    yield speed_line(tally.rows, seconds, notes)
+def monitor_lines(endings: "Mapping[str, Ending]", keyed: bool) -> Iterator[str]:
+    """Sum up one job, or those of all keys."""
+    tally = _total(endings)
+    statuses = tally.statuses
+    yield from _counts({"for warm-up": statuses["warmup"], "with no reading": statuses["missing"]})
     if not tally.scored:
         yield "No row was scored: too few rows to finish the warm-up; lower --warmup."
         return
@@ -62,6 +70,25 @@ def monitor_lines(tally: "monitoring.Tally", seconds: float) -> Iterator[str]:
         )
     line = f"Alarms on {tally.alarms:,} of {tally.scored:,} scored rows"
     line += f" ({tally.alarms / tally.scored:.1%})"
+    yield from _by_key(line, endings) if keyed else _by_event(line, tally.events)
+    if tally.detection.rows:
+        yield _truth_line(tally.detection)
+
+
+def _by_key(line: str, endings: "Mapping[str, Ending]") -> Iterator[str]:
+    tallies = {key: ending.tally for key, ending in endings.items()}
+    worst = sorted(tallies, key=lambda key: -tallies[key].alarms)[:EVENTS]
+    yield f"{line}{'; the keys with most:' if tallies[worst[0]].alarms else '.'}"
+    for key in worst:
+        if alarms := tallies[key].alarms:
+            (sensor,) = tallies[key].leading_sensors(1)
+            yield f"  {key!r}: {alarms:,} alarmed; mostly {sensor}"
+    if renewed := [repr(key) for key in tallies if tallies[key].statuses["new normal"]]:
+        named = ", ".join(renewed[:KEYS]) + ", ..." * (len(renewed) > KEYS)
+        yield f"Keys that took a new normal by themselves, {len(renewed):,} in all: {named}"
+
+
+def _by_event(line: str, events: "Highlights") -> Iterator[str]:
     count = events.counts["alarm"]
     yield f"{line}, in {count:,} event{'s' * (count > 1)}{_largest(count)}" if count else f"{line}."
     for event in events.alarms[:EVENTS]:
@@ -77,8 +104,6 @@ def monitor_lines(tally: "monitoring.Tally", seconds: float) -> Iterator[str]:
         for event in events.new_normals:
             sensors = ", ".join(str(name) for name, _ in event.sensors)
             yield f"  {_place(event)}: after alarms on {sensors}"
-    if tally.detection.rows:
-        yield _truth_line(tally.detection)
 
 
 def _largest(count: int) -> str:

@@ -58,6 +58,8 @@ def _grid_option(name: str, number: options.Number, default: str) -> Callable[[C
 @click.option(
     "--top", type=click.IntRange(min=1), metavar="N", default=10, help="Show the best N settings."
 )
+@options.jobs
+@options.scheduler
 def tune(
     file: str,
     target: str,
@@ -67,6 +69,8 @@ def tune(
     window: int,
     max_rows: int,
     top: int,
+    jobs: int,
+    scheduler: str | None,
     **settings: Any,
 ) -> None:
     """Search for the C, epsilon and gamma that predict a column best.
@@ -90,20 +94,22 @@ def tune(
 
     import numpy as np
 
+    from streamsvm.jobs.workers import mapping
     from streamsvm.models.tuning import search
 
     y = table.values[:, label]
     if lags >= len(y):
         raise BadInput(f"{lags} lags need more than {len(y)} rows; use fewer lags.")
     lagged = [np.append(np.full(k, np.nan), y[:-k]) for k in range(1, lags + 1)]
-    ranking = search(
-        np.column_stack([table.values[:, columns], *lagged]),
-        y,
-        window=window,
-        max_rows=max_rows,
-        map=lambda run, tasks: run_with_progress(map(run, tasks), len(tasks), "Tuning")[0],
-        **settings,
-    )
+    with mapping(jobs, scheduler) as spread:
+        ranking = search(
+            np.column_stack([table.values[:, columns], *lagged]),
+            y,
+            window=window,
+            max_rows=max_rows,
+            map=lambda run, tasks: run_with_progress(spread(run, tasks), len(tasks), "Tuning")[0],
+            **settings,
+        )
     _describe(ranking, settings["method"], len(y))
     _print_table(ranking, top)
 

@@ -7,6 +7,7 @@ import functools
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 
 from threadpoolctl import ThreadpoolController
 
@@ -44,6 +45,11 @@ def share(tasks: Sequence[Iterable[object]]) -> None:
             list(pool.map(run, tasks))
         finally:
             stop.set()
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """Return a context in which NumPy uses one thread, so that its sums keep one order."""
+    return _pools().limit(limits=1)
 
 
 def threads() -> int:

@@ -28,6 +28,8 @@ def write(path: PathLike, kind: str, state: dict[str, Any]) -> None:
             archive.comment = b"0" * _DIGEST
 
             def store(value: Any) -> Any:
+                if callable(value):  # a part that is made only now, to spare memory
+                    return value()
                 if isinstance(value, np.generic):
                     return value.item()
                 if not isinstance(value, np.ndarray):

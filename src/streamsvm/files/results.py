@@ -1,42 +1,114 @@
-"""Write results as CSV."""
+"""Result files: CSV that a spreadsheet can open safely, and that a resumed run can continue."""
 
-import csv
+import os
+import re
+import sys
+import zlib
 from collections.abc import Iterable, Sequence
-from math import isnan
-from typing import IO
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+_TAIL = 4096  # bytes by which a resumed run knows its own file
+_SPECIAL = re.compile(r'[",\r\n]')
+_FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
+_ANY_TROUBLE = re.compile(r'[",\r\n]|\0\s*[-=+@\t]')
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-class ResultWriter:
-    """Writes a header, and then lines as they come, with a `counter` column that counts from 1.
+class ResultFile:
+    """A CSV file in UTF-8, or standard output for "-", flushed at each write.
 
-    The first `copied` columns come from the input, and stand before it. In the others, numbers keep
-    every digit, NaN and None are empty cells, and a truth value is 0 or 1. There and in the header,
-    text that a spreadsheet would take for a formula gets an apostrophe in front.
+    With `saved`, a `position` of an earlier run, the file is cut back to that point and continued.
+    If it has been moved away or emptied, a new one is begun.
     """
 
     def __init__(
-        self, out: IO[str], names: Sequence[str], copied: int = 0, counter: str = "row"
+        self, path: str, header: Sequence[str], saved: dict[str, int] | None = None
     ) -> None:
-        self._out, self._copied, self.rows = out, copied, 0
-        self._writer = csv.writer(out, lineterminator="\n")
-        self._write(counter, list(map(_cell, names)))
+        self._path, self._regular = path, False
+        first = _lines([[name] for name in texts(header)])
+        try:
+            self._file: IO[bytes] = sys.stdout.buffer if path == "-" else self._open(first, saved)
+        except OSError as error:
+            raise ValueError(f"Cannot write {path}: {error.strerror}.") from error
+        if not self._regular or self._file.tell() == 0:
+            self._put(first)
 
-    def write(self, rows: Iterable[Sequence[object]]) -> None:
-        """Write one line for each row, and flush them."""
-        for cells in rows:
-            self.rows += 1
-            self._write(self.rows, cells)
-        self._out.flush()
+    def write(self, columns: Sequence[Sequence[str]]) -> None:
+        """Write a line for each entry of the columns, which `cells` or `texts` have prepared."""
+        self._put(_lines(columns))
 
-    def _write(self, row: object, cells: Sequence[object]) -> None:
-        self._writer.writerow([*cells[: self._copied], row, *map(_cell, cells[self._copied :])])
+    def position(self) -> dict[str, int] | None:
+        """Put what was written on the disk, and return where it ends."""
+        if not self._regular:
+            return None
+        os.fsync(self._file.fileno())
+        size = self._file.tell()
+        return {"size": size, "tail": _tail(self._file, size)}
+
+    def close(self) -> None:
+        """Close the file, unless it is standard output."""
+        if self._path != "-":
+            self._file.close()
+
+    def _open(self, header: bytes, saved: dict[str, int] | None) -> IO[bytes]:
+        path = Path(self._path)
+        self._regular = path.is_file() or not path.exists()
+        if not self._regular:
+            return path.open("wb")
+        if not saved or not path.exists() or path.stat().st_size <= len(header):
+            return path.open("w+b")
+        file = path.open("r+b")
+        if path.stat().st_size < saved["size"] or _tail(file, saved["size"]) != saved["tail"]:
+            file.close()
+            raise ValueError(
+                f"{path} is not as this state's run left it. Restore it, or move it away to have "
+                "a new one begun."
+            )
+        file.truncate(saved["size"])
+        return file
+
+    def _put(self, lines: bytes) -> None:
+        self._file.write(lines)
+        self._file.flush()
 
 
-def _cell(value: object) -> object:
-    if isinstance(value, str):
-        return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
-    if isinstance(value, bool):
-        return int(value)
-    return "" if isinstance(value, float) and isnan(value) else value
+def cells(column: Any) -> list[str]:
+    """Return an array as cells: numbers with every digit, NaN empty, truth values 0 or 1."""
+    values = np.asarray(column)
+    if values.dtype.kind == "f":
+        return [repr(value) if value == value else "" for value in values.tolist()]
+    if values.dtype.kind in "biu":
+        return list(map(str, values.astype(np.int64).tolist()))
+    return texts(values.tolist())
+
+
+def texts(column: Iterable[str]) -> list[str]:
+    """Return text as cells. What a spreadsheet would run as a formula gets a leading apostrophe."""
+    column = list(column)
+    if not _ANY_TROUBLE.search("\0" + "\0".join(column)) and ";" not in "".join(column):
+        return column
+    safe = {text: _safe(text) for text in set(column)}
+    return [safe[text] for text in column]
+
+
+def _safe(text: str) -> str:
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        text = f"'{text}"
+    # Where the list separator is a semicolon, a spreadsheet starts a new cell after one.
+    text = re.sub(r";(?=\s*[-=+@])", ";'", text)
+    return '"' + text.replace('"', '""') + '"' if _SPECIAL.search(text) else text
+
+
+def _lines(columns: Sequence[Sequence[str]]) -> bytes:
+    return "\n".join([*map(",".join, zip(*columns, strict=True)), ""]).encode(errors="replace")
+
+
+def _tail(file: IO[bytes], size: int) -> int:
+    """Return the checksum of the bytes just before `size`, and leave the file there."""
+    start = file.seek(max(size - _TAIL, 0))
+    return zlib.crc32(file.read(size - start))

@@ -87,15 +87,15 @@ class Tally:
 class ForecastJob:
     """A new `Forecaster` with its labels and its tally. How rows are batched changes nothing.
 
-    Without `labels`, each row's ``y`` is learned once the row is predicted. With them, only they
-    are learned, and ``y`` is what the row is scored against (see `LabelJoin.in_hindsight`).
+    Each row's ``y`` is learned once the row is predicted. With `joined`, only the rows' `labels`
+    are learned, each when it falls due, and ``y`` is just what the row is scored against.
     """
 
     COLUMNS = Results._fields[:-1]
 
-    def __init__(self, forecaster: Forecaster, labels: LabelJoin | None = None) -> None:
-        self.forecaster, self.labels = forecaster, labels
-        self.tally = Tally(labels_to_come=len(labels or ()))
+    def __init__(self, forecaster: Forecaster, joined: bool = False) -> None:
+        self.forecaster, self.labels = forecaster, LabelJoin.empty() if joined else None
+        self.tally = Tally()
         self._baseline = LastLabel(forecaster.summary()["parameters"]["horizon"])
 
     def step(self, rows: Rows) -> Results:
@@ -109,6 +109,19 @@ class ForecastJob:
         results = Results(value, lower, upper, y, status, np.array(repeated))
         self.tally.count(results)
         return results
+
+    def blank(self, count: int, status: str) -> Results:
+        """Return results for rows that were not run."""
+        unknown = np.full(count, np.nan)
+        return Results(unknown, unknown, unknown, unknown, np.full(count, status), unknown)
+
+    def take_events(self) -> list[Any]:
+        """Return nothing: a forecast has no events."""
+        return []
+
+    def summary(self) -> dict[str, Any]:
+        """Describe the forecaster."""
+        return self.forecaster.summary()
 
     def finish(self, steps: int = 0) -> Results:
         """End the input, and continue a plain series for `steps` rows of status "forecast"."""
@@ -131,8 +144,8 @@ class ForecastJob:
     @classmethod
     def restore(cls, saved: dict[str, Any]) -> Self:
         """Invert `export`."""
-        labels = saved["labels"] and LabelJoin(**saved["labels"])
-        job = cls(Forecaster.restore(saved["forecaster"]), labels)
+        job = cls(Forecaster.restore(saved["forecaster"]))
+        job.labels = saved["labels"] and LabelJoin(**saved["labels"])
         job.tally, job._baseline = Tally(**saved["tally"]), LastLabel(**deepcopy(saved["baseline"]))
         return job
 
@@ -146,6 +159,9 @@ class ForecastJob:
     def _with_joined_labels(self, rows: Rows, labels: LabelJoin) -> tuple[Prediction, list[float]]:
         if rows.at is None:
             raise ValueError("Labels are joined to rows by time, so the rows need times.")
+        if rows.labels is not None:
+            labels.add(rows.labels, self.forecaster.row_at)
+            self.tally.labels_to_come += len(rows.labels)
         labels.match(self.tally.rows, rows.at)
         predicted, repeated = [], []
         for row, (x, at) in enumerate(zip(rows.X, rows.at.tolist(), strict=True), self.tally.rows):

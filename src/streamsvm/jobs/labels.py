@@ -1,8 +1,8 @@
 """Labels that are kept apart from the rows, and joined to them by time."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -36,12 +36,22 @@ class LabelJoin:
     newest_row: int = NO_ROW
 
     @classmethod
-    def of(cls, time: Floats, value: Floats, known: Floats) -> Self:
-        """Take labels in any order. None is known before its own time, and NaN is no label."""
-        known = np.maximum(known, time)
+    def empty(cls) -> Self:
+        """Return a join that has no label yet."""
+        return cls(np.empty(0), np.empty(0), np.empty(0), np.empty(0, np.int64))
+
+    def add(self, lines: Floats, row_at: Callable[[float], int | None]) -> None:
+        """Take lines of time, value and time known, in any order. None is known before its time.
+
+        `row_at` finds the row of a label whose time the rows have passed already.
+        """
+        time, value, known = lines.T
+        found = [row_at(t) if t <= self.newest_time else None for t in time.tolist()]
+        row = np.array([NO_ROW if each is None else each for each in found], np.int64)
+        time, known = np.append(self.time, time), np.append(self.known, np.maximum(known, time))
         order = np.lexsort((time, known))
-        order = order[~np.isnan(value[order])]
-        return cls(time[order], value[order], known[order], np.full(len(order), NO_ROW))
+        self.time, self.value = time[order], np.append(self.value, value)[order]
+        self.known, self.row = known[order], np.append(self.row, row)[order]
 
     def __len__(self) -> int:
         return len(self.time)
@@ -69,13 +79,3 @@ class LabelJoin:
         self.time, self.value = self.time[count:], self.value[count:]
         self.known, self.row = self.known[count:], self.row[count:]
         return due
-
-    def in_hindsight(self, at: Floats) -> Floats:
-        """Return each row's final label, or NaN, given the times of all the rows. For scoring."""
-        join = replace(self)
-        join.match(0, at)
-        y = np.full(len(at), np.nan)
-        for row, value in join.release(math.inf):
-            if row != NO_ROW:
-                y[row] = value
-        return y

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from streamsvm.core.buffers import Floats
 from streamsvm.jobs.events import Highlights, for_results
+from streamsvm.jobs.fleet import joined
 from streamsvm.jobs.rows import Rows
 from streamsvm.jobs.truth import Detection
 from streamsvm.streams.monitor import Monitor, Verdict
@@ -17,10 +18,7 @@ from streamsvm.streams.monitoring.events import MOST_EVENTS, QUIET, Event
 
 
 class Results(NamedTuple):
-    """An array for each of `MonitorJob.COLUMNS` and two more, and then the events that ended.
-
-    The events' rows count from 1, and their sensors have the job's names.
-    """
+    """An array for each of `MonitorJob.COLUMNS`, and two more."""
 
     score: Floats
     p_value: Floats
@@ -29,7 +27,6 @@ class Results(NamedTuple):
     cause: NDArray[np.str_]
     threshold: Floats
     truth: Floats
-    events: list[Event]
 
 
 @dataclass
@@ -70,11 +67,12 @@ class Tally:
         ranked = sorted(self.causes, key=lambda name: (-self.causes[name], name))
         return {name: self.causes[name] / self.alarms for name in ranked[:count]}
 
-    def count(self, results: Results) -> None:
+    def count(self, results: Results, events: list[Event]) -> None:
         """Add a batch."""
         self.statuses.update(results.status.tolist())
         self.causes.update(results.cause[results.alarm].tolist())
-        self.events.count(results.events)
+        if events:
+            self.events.count(events)
         self.detection.count(results.score, results.alarm, results.truth)
 
     def export(self) -> dict[str, Any]:
@@ -105,6 +103,7 @@ class MonitorJob:
 
     def __init__(self, monitor: Monitor, names: Sequence[str]) -> None:
         self.monitor, self.names, self.tally = monitor, list(names), Tally()
+        self._ended: list[Event] = []
 
     def step(self, rows: Rows) -> Results:
         """Return the results of the next rows, one for each."""
@@ -120,11 +119,26 @@ class MonitorJob:
         for part in list(rows.batches(size)) or [rows]:
             verdicts.append(self.monitor.stream(part.X, part.at))
             events += self.monitor.take_finished_events()
-        verdict = Verdict._make(map(np.concatenate, zip(*verdicts, strict=True)))
-        return self._counted(verdict, truth, events)
+        return self._counted(joined(verdicts), truth, events)
 
-    def finish(self) -> Results:
-        """End the input. The results have no rows, only the events that were still open."""
+    def blank(self, count: int, status: str) -> Results:
+        """Return results for rows that were not run."""
+        unknown, quiet = np.full(count, np.nan), np.zeros(count, bool)
+        return Results(
+            unknown, unknown, quiet, np.full(count, status), np.full(count, ""), unknown, unknown
+        )
+
+    def take_events(self) -> list[Event]:
+        """Return the events that ended since the last call. Their rows count from 1."""
+        ended, self._ended = self._ended, []
+        return ended
+
+    def summary(self) -> dict[str, Any]:
+        """Describe the monitor."""
+        return self.monitor.summary()
+
+    def finish(self, steps: int = 0) -> Results:
+        """End the input, and with it the events that were still open. The results have no rows."""
         nothing = self.monitor.stream(np.empty((0, len(self.names))))
         return self._counted(nothing, nothing.score, self.monitor.events)
 
@@ -145,6 +159,7 @@ class MonitorJob:
         cause = np.array([*self.names, ""])[leaders]
         named = [for_results(event, self.names) for event in events]
         columns = verdict.score, verdict.p_value, verdict.alarm, verdict.status, cause
-        results = Results(*columns, verdict.threshold, truth, named)
-        self.tally.count(results)
+        results = Results(*columns, verdict.threshold, truth)
+        self.tally.count(results, named)
+        self._ended += named
         return results

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from streamsvm.core.buffers import Floats
+from streamsvm.core.buffers import Floats, Ints
 
 
 class Rows(NamedTuple):
@@ -17,14 +17,20 @@ class Rows(NamedTuple):
         The labels.
     at : (n,) array or None
         The times, in seconds since 1970.
+    labels : (k, 3) array or None
+        Labels that come apart from the rows, and are new: time, value, and time known.
     """
 
     X: Floats
     y: Floats | None = None
     at: Floats | None = None
+    labels: Floats | None = None
+
+    def part(self, which: "slice | Ints") -> "Rows":
+        """Return some of the rows, without `labels`."""
+        return Rows(self.X[which], *(None if a is None else a[which] for a in (self.y, self.at)))
 
     def batches(self, size: int) -> Iterator["Rows"]:
         """Yield the rows in order, at most `size` at a time."""
         for start in range(0, len(self.X), size):
-            part = slice(start, start + size)
-            yield Rows(self.X[part], *(None if a is None else a[part] for a in (self.y, self.at)))
+            yield self.part(slice(start, start + size))

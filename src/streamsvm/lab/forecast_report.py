@@ -23,9 +23,9 @@ class Names(NamedTuple):
     features: list[str]
 
 
-def new_recorder() -> Recorder:
+def new_recorder(buckets: int) -> Recorder:
     """Return an empty recorder for `record`."""
-    return Recorder([TIME, *_VALUES, *_ERRORS])
+    return Recorder([TIME, *_VALUES, *_ERRORS], buckets)
 
 
 def record(recorder: Recorder, results: Results, at: Floats | None) -> None:

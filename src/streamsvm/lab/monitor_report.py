@@ -30,9 +30,9 @@ class Names(NamedTuple):
     truth: str | None
 
 
-def new_recorder() -> Recorder:
+def new_recorder(buckets: int) -> Recorder:
     """Return an empty recorder for `record`."""
-    return Recorder([TIME, "score", "threshold", "alarmed score", "alarm", *_STRETCHES])
+    return Recorder([TIME, "score", "threshold", "alarmed score", "alarm", *_STRETCHES], buckets)
 
 
 def record(recorder: Recorder, results: Results, at: Floats | None) -> None:
