@@ -1,8 +1,12 @@
 """Tables of results, printed as Markdown that also reads well in a terminal."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import geometric_mean
+
+import numpy as np
+
+from benchmarks.timing import Stopwatch
 
 OURS = "streamsvm"
 
@@ -12,11 +16,16 @@ Times = Mapping[str, float]
 
 @dataclass(frozen=True)
 class Table:
-    """Cells of text under a title; the first column holds names, the rest figures."""
+    """Cells of text under a title; the first column holds names, the rest figures.
+
+    For plots, a speed table also keeps its geometric `means` and the `window` they belong to.
+    """
 
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    means: Times = field(default_factory=dict)
+    window: int | None = None
 
     def __str__(self) -> str:
         """Return the title and the aligned table."""
@@ -29,7 +38,9 @@ class Table:
         return "\n".join(lines)
 
 
-def speed_table(title: str, results: Mapping[str, Times | None]) -> Table:
+def speed_table(
+    title: str, results: Mapping[str, Times | None], window: int | None = None
+) -> Table:
     """Tabulate each data set's times, each peer's time over ours, and geometric means.
 
     A data set whose result is None was too short, and is named under the title.
@@ -51,13 +62,26 @@ def speed_table(title: str, results: Mapping[str, Times | None]) -> Table:
     for name, times in [*measured.items(), ("geometric mean", means)]:
         row = [name, duration(times[OURS])]
         for peer in peers:
-            row += [duration(times[peer]), f"{times[peer] / times[OURS]:,.1f}x"]
+            row += [duration(times[peer]), _ratio(times[peer] / times[OURS])]
         rows.append(row)
-    return Table(title, header, rows)
+    return Table(title, header, rows, means, window)
+
+
+def _ratio(ratio: float) -> str:
+    return f"{ratio:,.1f}x" if ratio >= 1 else f"{ratio:.2f}x"
+
+
+def latency_table(title: str, clocks: Mapping[str, Stopwatch]) -> Table:
+    """Tabulate the typical and the slow calls of each clock."""
+    rows = [
+        [name, *map(duration, [clock.per_step, *np.percentile(clock.calls, [50, 99, 100])])]
+        for name, clock in clocks.items()
+    ]
+    return Table(title, ["input", "mean", "median", "99th percentile", "worst"], rows)
 
 
 def duration(seconds: float) -> str:
     """Write a time in the unit that suits it."""
-    if seconds < 1e-3:
+    if abs(seconds) < 1e-3:
         return f"{seconds * 1e6:.1f} us"
     return f"{seconds * 1e3:.2f} ms" if seconds < 1 else f"{seconds:.2f} s"

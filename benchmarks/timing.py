@@ -1,8 +1,8 @@
 """Clocks for contenders that take turns on the same stream."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from time import perf_counter
 
@@ -19,6 +19,16 @@ class Stopwatch:
 
     seconds: float = 0.0
     steps: int = 0
+    calls: list[float] = field(default_factory=list)
+
+    def call(self, function: Callable[..., object], *arguments: object) -> None:
+        """Time one step, and keep its time in `calls`."""
+        start = perf_counter()
+        function(*arguments)
+        seconds = perf_counter() - start
+        self.calls.append(seconds)
+        self.seconds += seconds
+        self.steps += 1
 
     @contextmanager
     def timing(self, steps: int = 1) -> Iterator[None]:

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from benchmarks import data
+from benchmarks import data, plots, process
 from benchmarks.__main__ import main
+from benchmarks.smo import WarmSMO
 from benchmarks.suites import fit, forecast, monitor, orls
 from benchmarks.table import OURS, speed_table
-from streamsvm import ORLSSVDD, Monitor
+from streamsvm import ORLSSVDD, Monitor, OnlineSVR
 from tests.models.samples import cloud, wave
 
 
@@ -21,7 +22,34 @@ def test_a_quick_run_prints_a_table_for_each_model(capsys):
     output = capsys.readouterr().out
     assert "scikit-learn refit" in output
     assert "NumPy steps" in output
-    assert output.count("| plant") == output.count("| geometric mean") == 2
+    for words in ("warm SMO", "River adapter", "one pass", "99th percentile", "svr suite took"):
+        assert words in output
+    assert output.count("| geometric mean") == 2
+
+
+def test_the_other_model_suites_run_and_the_plot_is_drawn(tmp_path, capsys):
+    pytest.importorskip("matplotlib")
+    only = ["--only", "svr", "predict", "shapes"]
+    main(["--quick", *only, "--sets", "plant", "--plots", str(tmp_path)])
+    output = capsys.readouterr().out
+    assert "predict on 300 rows" in output
+    assert "| laplacian, 3 features" in output
+    assert "warm SMO" in (tmp_path / plots.NAME).read_text()
+
+
+def test_a_command_is_measured_only_if_it_succeeds():
+    assert process.execute("--help").memory > 0
+    with pytest.raises(process.CommandError, match="nothing"):
+        process.execute("nothing")
+
+
+def test_the_smo_peer_computes_what_the_exact_model_does():
+    X, y = wave(200)
+    given = {"gamma": 0.5, "C": 2.0, "epsilon": 0.1}
+    model = OnlineSVR(**given, window=60).fit(X[:60], y[:60])
+    peer = WarmSMO(X[:60], y[:60], **given, tol=1e-9)
+    # The stopping tolerance, times a small condition number.
+    assert_allclose(peer.stream(X[60:], y[60:]), model.stream(X[60:], y[60:]), rtol=0, atol=1e-6)
 
 
 def test_the_batch_suites_run_and_an_estimate_is_labelled(capsys):
@@ -57,7 +85,7 @@ def test_each_suite_takes_its_own_groups_from_a_folder_of_folders(tmp_path, caps
         [c.strip() for c in line.split("|")[1:]] for line in capsys.readouterr().out.split("\n")
     ]
     names = [cells[0] for cells in lines if cells]
-    assert [names.count(name) for name in ("even", "odd", "run", "time series")] == [1, 2, 0, 1]
+    assert [names.count(name) for name in ("even", "odd", "run", "time series")] == [3, 2, 0, 1]
 
     alarm = Monitor(warmup=400).stream(rows[:, :-1]).alarm
     _, skab, tep = (cells for cells in lines if cells and OURS in cells)

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from sklearn.svm import SVR
-
 from benchmarks.data import Dataset
-from benchmarks.suites.svr import EPSILON, C
+from benchmarks.suites.svr import SETTINGS, batch_peers, main_sets, parameters
 from benchmarks.table import OURS, Table, Times, speed_table
 from benchmarks.timing import Stopwatch
 from streamsvm import OnlineSVR
@@ -20,23 +18,20 @@ def run(datasets: Sequence[Dataset], quick: bool) -> Iterator[Table]:
     """Yield a table for each number of rows."""
     for fewest, most, repeats in QUICK_PLAN if quick else PLAN:
         results = {}
-        for data in datasets:
+        for data in main_sets(datasets):
             rows = min(len(data.y), most)
             name = f"{data.name} ({rows:,} rows)" if fewest <= rows < most else data.name
             results[name] = measure(data, rows, repeats) if rows >= fewest else None
         yield speed_table(
-            f"OnlineSVR, fit of {most:,} rows "
-            f"(RBF, gamma = 1/features, C = {C:g}, epsilon = {EPSILON:g})",
+            f"OnlineSVR, fit of {most:,} rows ({SETTINGS})",
             results,
         )
 
 
 def measure(data: Dataset, rows: int, repeats: int) -> Times:
-    """Time both fits, in turns, on the first rows."""
+    """Time the fits, in turns, on the first rows."""
     X, y = data.X[:rows], data.y[:rows]
-    parameters = {"gamma": 1 / X.shape[1], "C": C, "epsilon": EPSILON}
-    # The peer keeps its default tolerance of 1e-3, so it solves far less exactly.
-    models = {OURS: OnlineSVR(**parameters), "scikit-learn": SVR(**parameters)}
+    models = {OURS: OnlineSVR(**parameters(data)), **batch_peers(data)}
     clocks = {name: Stopwatch() for name in models}
     for model in models.values():
         model.fit(X[:WARM_UP_ROWS], y[:WARM_UP_ROWS])

@@ -1,21 +1,24 @@
-"""One window step of ORLSSVDD (score, forget, learn) against the method in NumPy."""
+"""One window step of ORLSSVDD (score, forget, learn) against its limit and against NumPy."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numba import njit
 
 from benchmarks.data import Array, Dataset
-from benchmarks.table import OURS, Table, Times, speed_table
+from benchmarks.suites.svr import main_sets
+from benchmarks.table import OURS, Table, Times, latency_table, speed_table
 from benchmarks.timing import WARM_UP, Stopwatch, turns
 from streamsvm import ORLSSVDD
 
 C, NU, TOL = 1.0, 20.0, 1e-6
 WEIGHT_FLOOR, MAX_ITERATIONS = 1e-6, 1000
 # Window, our steps, and the turns that they are split into.
-PLAN = [(256, 4000, 10), (1000, 2000, 4)]
+PLAN = [(256, 4000, 10), (1000, 2000, 2), (4000, 120, 2)]
 QUICK_PLAN = [(256, 20, 1)]
-# The peer takes only the first steps of each turn.
-PEER_STEPS = 20
+# NumPy takes only a few steps after each turn, and none beyond this window.
+PEER_STEPS, PEER_WINDOW = 10, 1000
 
 
 class NumpyORLS:
@@ -58,32 +61,56 @@ class NumpyORLS:
         return float(score)
 
 
+@njit(cache=True)
+def one_pass(numbers: Array, repeats: int) -> None:
+    """Read and write every number: the least that an update of a triangle can cost."""
+    for repeat in range(repeats):
+        for k in range(len(numbers)):
+            numbers[k] += repeat
+
+
 def run(datasets: Sequence[Dataset], quick: bool) -> Iterator[Table]:
-    """Yield a table for each window."""
+    """Yield, for each window, the peers and the slow steps."""
     for window, steps, count in QUICK_PLAN if quick else PLAN:
+        results = {d.name: measure(d.X, window, steps, count) for d in main_sets(datasets)}
         yield speed_table(
             f"ORLSSVDD, one step at window {window:,} "
-            f"(RBF, gamma = 1/features, C = {C:g}, nu = {NU:g})",
-            {data.name: measure(data.X, window, steps, count) for data in datasets},
+            f"(RBF, gamma = 1/features, C = {C:g}, nu = {NU:g})\n"
+            f"One pass reads and writes n^2/2 numbers: a ratio of 0.40x puts a step at 2.5 passes",
+            {name: result and result[0] for name, result in results.items()},
+        )
+        yield latency_table(
+            f"ORLSSVDD, single calls of learn_one at window {window:,}",
+            {name: result[1] for name, result in results.items() if result},
         )
 
 
-def measure(X: Array, window: int, steps: int, count: int) -> Times | None:
-    """Time both ways to score a row and move the window to it; None on too few rows."""
-    schedule = turns(len(X), window, steps, count)
+def measure(X: Array, window: int, steps: int, count: int) -> tuple[Times, Stopwatch] | None:
+    """Time each way to move the window by a row, and single calls; None on too few rows.
+
+    The first half of each turn goes through `stream`, and the second through `learn_one`.
+    """
+    schedule = turns(len(X) - PEER_STEPS, window, steps, count)
     if not schedule:
         return None
     gamma = 1 / X.shape[1]
     model = ORLSSVDD(gamma=gamma, C=C, nu=NU, tol=TOL, window=window).fit(X[:window])
-    model.stream(X[window : window + WARM_UP])
+    model.learn_one(X[window])
+    model.stream(X[window + 1 : window + WARM_UP])
+    triangle = np.ones(window**2 // 2)
+    one_pass(triangle, 1)
 
-    ours, plain = Stopwatch(), Stopwatch()
+    clocks, single = defaultdict(Stopwatch), Stopwatch()
     for turn in schedule:
-        rows = X[turn.start : turn.stop]
-        peer = NumpyORLS(model.X_, model.H_, model.weights_, gamma)
-        for x in rows[:PEER_STEPS]:
-            with plain.timing():
-                peer.step(x)
-        with ours.timing(len(rows)):
+        rows, rest = np.array_split(X[turn.start : turn.stop], 2)
+        with clocks[OURS].timing(len(rows)):
             model.stream(rows)
-    return {OURS: ours.per_step, "NumPy steps": plain.per_step}
+        for x in rest:
+            single.call(model.learn_one, x)
+        with clocks["one pass"].timing(len(rows)):
+            one_pass(triangle, len(rows))
+        if window <= PEER_WINDOW:
+            peer = NumpyORLS(model.X_, model.H_, model.weights_, gamma)
+            for x in X[turn.stop : turn.stop + PEER_STEPS]:
+                clocks["NumPy steps"].call(peer.step, x)
+    return {name: clock.per_step for name, clock in clocks.items()}, single
