@@ -9,7 +9,7 @@ from benchmarks.timing import Stopwatch
 from streamsvm import OnlineSVR
 
 # The fewest rows that a data set must have, the most that are used, and the fits timed.
-PLAN = [(1000, 1000, 7), (4000, 4000, 3), (8000, 9000, 1)]
+PLAN = [(1000, 1000, 5), (4000, 4000, 1), (8000, 9000, 1)]
 QUICK_PLAN = [(200, 200, 1)]
 WARM_UP_ROWS = 200
 
