@@ -86,6 +86,24 @@ def jit_inline(function: F) -> F:
     return _compiler(inline=True)(function)
 
 
+def unchecked(function: F) -> F:
+    """Return a compiled function that looks at the types of its first call's arguments only.
+
+    Telling the types of a state's arrays takes as long as a small update. Every later call must
+    pass the same types: C-ordered, writable arrays of the same dtypes.
+    """
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return function
+    entry: list[Callable[..., Any]] = []
+
+    def call(*arguments: Any) -> Any:
+        if not entry:
+            entry.append(function.compile(tuple(map(numba.typeof, arguments))))  # type: ignore[attr-defined]
+        return entry[0](*arguments)
+
+    return cast("F", call)
+
+
 @functools.cache
 def _announce() -> None:
     logging.getLogger("streamsvm").info("Compiling for this CPU; later runs start at once.")

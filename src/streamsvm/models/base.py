@@ -203,9 +203,12 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[mis
     def _table(self, X: Any, y: Any = "no_validation", *, reset: bool) -> Any:
         """Validate a batch in scikit-learn's way, and return it as the core takes it."""
         options = {} if isinstance(y, str) else {"y_numeric": True}
-        checked = validate_data(
-            self, X, y, reset=reset, dtype=np.float64, ensure_all_finite=False, **options
-        )
+        if not reset and self._is_plain(X) and (not options or _floats(y, X.shape[:1])):
+            checked: Any = (X, y) if options else X  # scikit-learn's check costs several updates
+        else:
+            checked = validate_data(
+                self, X, y, reset=reset, dtype=np.float64, ensure_all_finite=False, **options
+            )
         if reset:
             names = getattr(self, "feature_names_in_", None)
             self._names = None if names is None else names.tolist()
@@ -213,6 +216,13 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[mis
         if not reset:
             checks.kernel_values(self._solver.state.kernel, table)
         return (table, checks.finite("y", checked[1])) if options else table
+
+    def _is_plain(self, X: Any) -> bool:
+        """Say whether X is an array that scikit-learn would pass as it is, without a warning."""
+        shaped = (
+            type(X) is np.ndarray and X.size > 0 and _floats(X, (*X.shape[:1], self.n_features_in_))
+        )
+        return shaped and not hasattr(self, "feature_names_in_")
 
     def _row(self, x: Row) -> Floats:
         """Validate one row. The first row of a model sets its features."""
@@ -279,3 +289,7 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[mis
 def parameters(*names: str) -> "operator.attrgetter[Any]":
     """Return a quick reader of the kernel's parameters and these."""
     return operator.attrgetter("kernel", "gamma", "degree", "coef0", "window", *names)
+
+
+def _floats(values: Any, shape: tuple[int, ...]) -> bool:
+    return type(values) is np.ndarray and values.dtype == np.float64 and values.shape == shape

@@ -25,7 +25,7 @@ def as_array(x: Any, names: Names, count: int | None) -> Floats:
     if hasattr(x, "keys") and (isinstance(x, Mapping) or (names and names_of(x))):
         x = _by_name(x, names)
     try:
-        row = np.array(x)
+        row = np.array(x, order="C")
         if row.dtype.kind in "cmM":  # NumPy would make numbers of these without a word
             raise TypeError
         row = row.astype(np.float64, copy=False)

@@ -6,12 +6,14 @@ import numpy as np
 
 from streamsvm.core import buffers
 from streamsvm.core.buffers import DONE, MAX_ROWS, Floats, Ints, copy_into, padded, zeros
+from streamsvm.core.jit import unchecked
 from streamsvm.core.kernels import Kernel
 from streamsvm.core.slices import run_slices
 from streamsvm.core.svdd import inverse, updates, weights
 from streamsvm.core.svdd.state import BLOCK, State, allocate, enlarged
 
 NO_LEDGER = np.empty((0, len(weights.LEDGER)))
+_advance, _probe = unchecked(updates.advance), unchecked(updates.probe)
 _NUMBERS = ("next_id", "window", "C", "nu", "nu_used", "tol", "suspicion", "audited")
 _VECTORS = ("ids", "k", "weight", "v", "w", "diagonal")
 
@@ -122,8 +124,8 @@ class SVDDSolver:
         return lower + np.tril(lower, -1).T
 
     def score_one(self, x: Floats) -> float:
-        """Return the anomaly score of a row, or NaN while no row is stored."""
-        return updates.probe(self.state, x)
+        """Return the anomaly score of a contiguous row of floats, or NaN while no row is stored."""
+        return _probe(self.state, x)
 
     def learn_one(self, x: Floats, ledger: Floats = NO_LEDGER) -> float:
         """Learn a row, and return the score that it had before."""
@@ -135,7 +137,7 @@ class SVDDSolver:
         """Score each row, then learn it."""
         buffers.require_memory((n := min(len(self) + len(X), int(self.now.window))) * n, n)
         out = np.empty(len(X))
-        self._run(X, out, NO_LEDGER)
+        self._run(np.require(X, np.float64, ["C", "W"]), out, NO_LEDGER)
         return out
 
     def forget(self, ids: Ints) -> None:
@@ -167,7 +169,7 @@ class SVDDSolver:
 
     def _run(self, X: Floats, out: Floats, ledger: Floats) -> None:
         try:
-            while (status := updates.advance(self.state, X, out, ledger)) != DONE:
+            while (status := _advance(self.state, X, out, ledger)) != DONE:
                 self.mend(status)
         except BaseException:
             self.now.cursor = 0

@@ -83,16 +83,18 @@ def move(s: State) -> None:
         if not support.join(s, i, sigma, DRIVEN_PIVOT if i == c else support.JOIN_PIVOT):
             event = state.NO_EVENT
     elif event == state.LEFT_SUPPORT:
+        h = margin(s, i) if c == ALIGNING else s.rows.h_lo[i]
         support.leave(s, support.position(s, i))
+        if now.step > 0:  # a row that left on a step of length zero could come and go for ever
+            watch.enlist(s, i, h)
     elif event == state.REACHED_END:
         s.rows.theta[c], now.overdrawn = now.end, NONE
     if i == c:
         now.driven = NONE
         if event in (state.REACHED_END, state.NO_EVENT):
             place(s.rows, c, now.epsilon)
-    # A row that left on a step of length zero is not watched: it could come and go for ever.
-    if event == state.REACHED_END or (event == state.LEFT_SUPPORT and now.step > 0):
-        watch.resume(s, i)
+    if event == state.REACHED_END:
+        watch.enlist(s, c, margin(s, c))
     now.event, now.moved = event, i
 
 

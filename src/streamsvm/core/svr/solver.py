@@ -7,12 +7,14 @@ import numpy as np
 
 from streamsvm.core import buffers, expansion
 from streamsvm.core.buffers import DONE, MAX_ROWS, Floats, Ints
+from streamsvm.core.jit import unchecked
 from streamsvm.core.kernels import Kernel
 from streamsvm.core.svr import snapshot, start, updates
 from streamsvm.core.svr.start import Problem
 from streamsvm.core.svr.state import NONE, State, enlarged
 
 _NOTHING = (np.empty((0, 0)), np.empty(0), np.empty(0), np.empty(0))
+_advance, _predict_one = unchecked(updates.advance), unchecked(updates.predict_one)
 _AFRESH = 0.25  # when this share of the rows goes at once, a new fit is quicker
 
 
@@ -87,11 +89,9 @@ class SVRSolver:
         return self._problem(np.argsort(self.ids))
 
     def predict_one(self, x: Floats) -> float:
-        """Return f(x), or NaN while no row has weight."""
+        """Return f(x) for a contiguous row of floats, or NaN while no row has weight."""
         s = self.state
-        return updates.predict_one(
-            s.kernel, s.now, s.rows.X, s.rows.theta, x, np.empty(len(s.rows.y))
-        )
+        return _predict_one(s.kernel, s.now, s.rows.X, s.rows.theta, x, np.empty(len(s.rows.y)))
 
     def predict(self, X: Floats) -> Floats:
         """Return f at each row of X."""
@@ -112,7 +112,7 @@ class SVRSolver:
     def stream(self, X: Floats, y: Floats, C: Floats) -> Floats:
         """Predict each row, then learn it."""
         out = np.empty(len(y))
-        self._run((X, y, C, out))
+        self._run((*(np.require(part, np.float64, ["C", "W"]) for part in (X, y, C)), out))
         return out
 
     def rebound(self, position: int, C: float, remove: bool = False) -> None:
@@ -183,7 +183,7 @@ class SVRSolver:
             raise
 
     def _advance(self, batch: tuple[Floats, ...]) -> int:
-        while (status := updates.advance(self.state, *batch)) != DONE:
+        while (status := _advance(self.state, *batch)) != DONE:
             if status == buffers.PAUSED:
                 if self._on_move:
                     self._on_move()

@@ -7,7 +7,7 @@ at the next flush and driven back, so the list decides the speed and never the s
 import numpy as np
 
 from streamsvm.core.jit import jit_inline
-from streamsvm.core.svr.margins import excess, margin
+from streamsvm.core.svr.margins import excess
 from streamsvm.core.svr.state import NONE, WATCH_BASE, State
 from streamsvm.core.vectors import argmax
 
@@ -55,15 +55,11 @@ def enlist(s: State, i: int, h: float) -> None:
         w = now.n_watched
         now.n_watched += 1
         rows.watched[i], watch.rows[w] = w, i
+        K, own, owner = s.columns.K, rows.slot[i], s.columns.owner
         for slot in s.columns.slots[: now.n_columns]:
-            watch.K[np.uint64(slot), w] = s.columns.K[np.uint64(slot), i]
+            j = np.uint64(slot)  # K is symmetric, and a row's own column is the nearer in memory
+            watch.K[j, w] = K[j, i] if own == NONE else K[own, np.uint64(owner[j])]
     watch.h[w], watch.h_lo[w], watch.h_hi[w] = h, rows.h_lo[i], rows.h_hi[i]
-
-
-@jit_inline
-def resume(s: State, i: int) -> None:
-    """Watch a row that has just left Support or ended its drive."""
-    enlist(s, i, margin(s, i))
 
 
 @jit_inline

@@ -7,6 +7,7 @@ import numpy as np
 
 from streamsvm.core import buffers
 from streamsvm.core.buffers import Floats, Ints, copy_into
+from streamsvm.core.jit import unchecked
 from streamsvm.core.monitor import state, verdict
 from streamsvm.core.monitor.state import SCORE, SPAN, Design
 from streamsvm.core.svdd import summary
@@ -32,6 +33,8 @@ MILD = 1.0
 from the median normal score to the threshold."""
 
 AFTER_ACCEPT = 100  # rows of the new normal that are enough to start again
+
+_run = unchecked(verdict.run)
 
 
 class Settings(NamedTuple):
@@ -85,7 +88,9 @@ class Watcher:
         for name in state.SAVED:
             copy_into(getattr(self.state, name), saved["arrays"][name])
         self._collected = saved["collected"]
-        self.design = Design._make(np.array(saved["design"][name]) for name in Design._fields)
+        self.design = Design._make(
+            np.array(saved["design"][name], np.float64, order="C") for name in Design._fields
+        )
         self.solver = SVDDSolver.restore(
             saved["solver"], room=self.settings.rows * bool(len(self.design.centre))
         )
@@ -93,7 +98,7 @@ class Watcher:
     def run(self, X: Floats, elapsed: Floats, out: Floats, status: Ints) -> None:
         """Judge rows; see `core.monitor.verdict.run`."""
         try:
-            while request := verdict.run(
+            while request := _run(
                 self.state, self.design, self.solver.state, X, elapsed, out, status
             ):
                 if request == verdict.WARMED:
