@@ -35,6 +35,13 @@ def test_the_printed_command_runs_with_the_winner_and_the_same_columns(run, plan
     assert len(run(*words[1:]).stdout.splitlines()) == 401
 
 
+def test_the_printed_command_repeats_the_options_of_reading(run, plant_csv):
+    reading = ["--missing=-200", "--missing=n.v.", "--delimiter=comma", "--header=1"]
+    result = run("tune", plant_csv, "--target", "y", *reading, *SMALL)
+    assert " ".join(reading) in result.stdout.splitlines()[-1]
+    assert "Leaving out 'when' (text)." in result.stderr
+
+
 def test_the_printed_command_says_when_there_are_no_lags(run, plant_csv):
     assert "--target y --lags 0 --C" in run("tune", plant_csv, "--target", "y", *SMALL).stdout
 
@@ -49,7 +56,7 @@ def test_help_states_the_default_grids_and_the_use_of_later_rows(run):
 def test_a_winner_at_the_edge_or_behind_the_baseline_is_pointed_out(run):
     ramp = "x,y\n" + "".join(f"{t},{t}\n" for t in range(50))
     grid = ["--C", "0.001,0.01,0.1", "--gamma", "0.1"]
-    result = run("tune", "-", "--target", "y", "--top", 2, *grid, input=ramp)
+    result = run("tune", "-", "--target", "y", "--features", "x", "--top", 2, *grid, input=ramp)
     assert "The best C is the largest tried" in result.stderr
     assert "No setting beats repeating the last label" in result.stderr
     assert len(result.stdout.splitlines()) == 6

@@ -10,7 +10,10 @@ import click
 
 from streamsvm.cli import options
 from streamsvm.cli.messages import say
+from streamsvm.cli.reading import choose_columns, describe, number_column, read_all, reading_options
 from streamsvm.extras import needing
+from streamsvm.files import tables
+from streamsvm.files.tables import ReadOptions
 
 if TYPE_CHECKING:
     from streamsvm.lab.scenes import Scene
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 )
 @options.features
 @options.ignore
+@reading_options
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -43,6 +47,7 @@ def lab(
     target: str | None,
     features: list[str],
     ignore: list[str],
+    reading: ReadOptions,
     port: int,
     no_browser: bool,
     export: str | None,
@@ -61,20 +66,20 @@ def lab(
         from streamsvm.lab import examples, recording, server
         from streamsvm.lab.bench import Bench
 
-    own = _own_scenes(file, target, features, ignore) if file else []
+    own, notes = _own_scenes(file, reading, target, features, ignore) if file else ([], [])
     bench = Bench(own + examples.ready_made())
     if export:
         page = recording.recorded_page(bench)
         with open_output(export, file or "-") as out:
             out.write(page)
-        say(f"Wrote {export}.")
+        say("\n".join([*notes, f"Wrote {export}."]))
         return
     # On matrices this small, BLAS threads only wait for each other and for the browser.
     with server.listen(port) as listener, threadpool_limits(1), suppress(KeyboardInterrupt):
         for scene in bench.scenes.values():  # compile now, so that the first click is quick
             bench.frame({**scene.description(), "scene": scene.key})
         runner = server.runner(server.application(bench))
-        say(f"The Lab is at {server.address(listener)} (Ctrl-C stops it).")
+        say("\n".join([*notes, f"The Lab is at {server.address(listener)} (Ctrl-C stops it)."]))
         if not no_browser:
             # With a browser that stays in the foreground, opening it waits until it closes.
             Thread(target=webbrowser.open, args=[server.address(listener)], daemon=True).start()
@@ -82,13 +87,14 @@ def lab(
 
 
 def _own_scenes(
-    file: str, target: str | None, features: list[str], ignore: list[str]
-) -> "list[Scene]":
-    from streamsvm.cli.columns import choose_features
-    from streamsvm.cli.paths import read_input
+    file: str, reading: ReadOptions, target: str | None, features: list[str], ignore: list[str]
+) -> "tuple[list[Scene], list[str]]":
+    """Return the scenes of a file's rows, and the lines that say how it was read."""
     from streamsvm.lab.own_rows import from_rows
 
-    table = read_input(file)
-    label = None if target is None else table.numeric_index(target)
-    columns = choose_features(table, features, ignore, label) + ([] if label is None else [label])
-    return from_rows(Path(file).name, [table.names[j] for j in columns], table.values[:, columns])
+    with tables.open_table(file, reading) as table:
+        label = [] if target is None else [number_column(table, target)]
+        columns = choose_columns(table, features, ignore, label) + label
+        values = read_all(table, columns)
+    scenes = from_rows(Path(file).name, [table.names[j] for j in columns], values)
+    return scenes, describe(table, columns, []) + table.gap_notes()

@@ -94,7 +94,8 @@ def number_column(table: "Table", name: str) -> int:
     if table.kinds[j] == "time":
         remedy = "choose another" + ", or add --time none" * (j in table.time)
         raise BadInput(f"Column {quoted(table.names[j])} holds times; {remedy}.")
-    if table.kinds[j] in ("text", "empty") and not table.live:
+    may_come = table.live if table.kinds[j] == "empty" else table.tentative
+    if table.kinds[j] in ("text", "empty") and not may_come:
         raise BadInput(f"Column {quoted(table.names[j])} holds no numbers; choose another.")
     return j
 

@@ -9,6 +9,16 @@ import click
 from streamsvm.cli import options
 from streamsvm.cli.errors import BadInput
 from streamsvm.cli.messages import run_with_progress, say
+from streamsvm.cli.reading import (
+    choose_columns,
+    describe,
+    number_column,
+    read_all,
+    reading_options,
+    reading_words,
+)
+from streamsvm.files import tables
+from streamsvm.files.tables import ReadOptions
 
 if TYPE_CHECKING:
     from streamsvm.models.tuning import Ranking
@@ -35,6 +45,7 @@ def _grid_option(name: str, number: options.Number, default: str) -> Callable[[C
 @options.lags
 @options.features
 @options.ignore
+@reading_options
 @options.window
 @_grid_option("C", options.POSITIVE, "0.1,1,10,100")
 @_grid_option("epsilon", options.NOT_NEGATIVE, "0.02,0.1,0.3")
@@ -66,6 +77,7 @@ def tune(
     lags: int,
     features: list[str],
     ignore: list[str],
+    reading: ReadOptions,
     window: int,
     max_rows: int,
     top: int,
@@ -86,36 +98,43 @@ def tune(
     --window rows. They scale by all of those and predict from later rows too, so they suit rows
     in no order, and flatter a time series.
     """
-    from streamsvm.cli.columns import choose_predictors
-    from streamsvm.cli.paths import read_input
-
-    table = read_input(file)
-    label, columns = choose_predictors(table, target, features, ignore, lags)
+    with tables.open_table(file, reading) as table:
+        label = number_column(table, target)
+        columns = choose_columns(table, features, ignore, [label])
+        if not columns and not lags:
+            raise BadInput(
+                f"No column to predict {target!r} from; add --lags N to use its own past, or name "
+                "one with --features."
+            )
+        values = read_all(table, [*columns, label])
+    X, y = values[:, :-1], values[:, -1]
+    if lags >= len(y):
+        raise BadInput(f"{lags} lags need more than {len(y)} rows; use fewer lags.")
 
     import numpy as np
 
     from streamsvm.jobs.workers import mapping
     from streamsvm.models.tuning import search
 
-    y = table.values[:, label]
-    if lags >= len(y):
-        raise BadInput(f"{lags} lags need more than {len(y)} rows; use fewer lags.")
     lagged = [np.append(np.full(k, np.nan), y[:-k]) for k in range(1, lags + 1)]
     with mapping(jobs, scheduler) as spread:
         ranking = search(
-            np.column_stack([table.values[:, columns], *lagged]),
+            np.column_stack([X, *lagged]),
             y,
             window=window,
             max_rows=max_rows,
             map=lambda run, tasks: run_with_progress(spread(run, tasks), len(tasks), "Tuning")[0],
             **settings,
         )
+    for line in describe(table, columns, [label]) + table.gap_notes():
+        say(line)
     _describe(ranking, settings["method"], len(y))
     _print_table(ranking, top)
 
     words = ["streamsvm", "forecast", file, "--target", target, "--lags", str(lags)]
     words += ["--features", ",".join(features)] * bool(features)
     words += ["--ignore", ",".join(ignore)] * bool(ignore)
+    words += reading_words(reading)
     words += ["--window", str(window)] * (window != options.WINDOW)
     for name in ("C", "epsilon", "gamma"):
         words += [f"--{name}", _exact(getattr(ranking.best, name))]

@@ -23,6 +23,7 @@ FEW_ROWS = 20
 _COUNTER_NAME = re.compile(
     r"|#|id|idx|index|no\.?|nr\.?|rec|record|row|seq|unnamed: 0|__index_level_0__|column 1"
 )
+_DOTTED = re.compile(r"\s*(?:\d\d?\.\d\d\.\d\d)?\s*")
 _COUNTED = 10  # the rows that make a counter of any column that goes up by one
 
 Columns = Sequence[Sequence[str]]
@@ -40,16 +41,32 @@ def decide_kinds(layout: Layout, columns: Columns, options: ReadOptions, live: b
     given = DECIMALS.get(options.decimal or "")
     layout.marks = [given or _commonest(count) or shared for count in counts]
     layout.grouped = given is not None
+    layout.tentative = live and len(columns[0]) < FEW_ROWS
     for j, (name, cells) in enumerate(zip(layout.names, columns, strict=True)):
         if layout.kinds[j] == NUMBER and _is_counter(name, cells, bool(layout.header), live):
             layout.kinds[j] = COUNTER
-        elif layout.kinds[j] == EMPTY and live and len(cells) < FEW_ROWS:
+        elif layout.kinds[j] == EMPTY and layout.tentative:
             layout.kinds[j] = TIME if TIME_NAME.fullmatch(folded(name)) else NUMBER
     layout.unproven = [
         j
         for j, kind in enumerate(layout.kinds)
         if kind in (TEXT, EMPTY) and not any(map(numbers.is_number, set(columns[j])))
     ]
+
+
+def require_one_meaning(layout: Layout, lines: Sequence[int], columns: Columns) -> None:
+    """Refuse a column such as 955, 1,174, 1,046 in a file whose decimal mark is that comma."""
+    for cells, kind, mark in zip(columns, layout.kinds, layout.marks, strict=True):
+        if kind == NUMBER and mark:
+            marked = [i for i, cell in enumerate(cells) if mark in cell]
+            whole = [cell for cell in map(str.strip, cells) if cell.isdecimal()]
+            hundreds = len(whole) > 2 and all(len(cell) == 3 for cell in whole) and max(whole) > "8"
+            if hundreds and marked and all(numbers.is_doubtful(cells[i]) for i in marked):
+                raise TableError(
+                    f"Line {lines[marked[0]]:,}: beside {whole[0]}, {quoted(cells[marked[0]])} "
+                    f"seems to have a thousands separator, but elsewhere {mark!r} is the decimal "
+                    "mark. Save the file without separators, or insist with --decimal."
+                )
 
 
 def shows_grouping(layout: Layout, columns: Columns) -> bool:
@@ -128,9 +145,10 @@ def _find_time(layout: Layout, columns: Columns) -> list[int]:
     found = [j for j, kind in enumerate(layout.kinds) if kind == TIME]
     forms = {j: list(filter(None, map(times.form_of, columns[j]))) for j in found}
     clocks = [j for j in found if forms[j] and not any(form.has_date for form in forms[j])]
-    for j in found:  # 18.00.00 has the shape of a date, but beside one it is a clock
-        dotted = all(re.fullmatch(r"\d\d?\.\d\d\.\d\d|", cell.strip()) for cell in columns[j])
-        if dotted and forms[j] and j - 1 in found and j - 1 not in clocks:
+    dotted = [j for j in found if forms[j] and all(map(_DOTTED.fullmatch, columns[j]))]
+    for j in dotted:  # 18.00.00 has the shape of a date, but beside one it is a clock
+        beside = {j - 1} | ({j + 1} - set(dotted))
+        if beside & (set(found) - set(clocks)):
             clocks.append(j)
     if not (dates := [j for j in found if j not in clocks]):
         return clocks[:1]

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Generator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -64,14 +65,15 @@ class WorkbookFeed(_ConvertedFeed):
 def _choose_sheet(book: Any, wanted: str | None) -> Any:
     """Return the named sheet, or else the first whose top is a table of numbers, not of notes."""
     names: list[str] = book.sheet_names
+    load = partial(book.get_sheet_by_name, load_merged_cells=False)
     if wanted is not None:
         for keys in [name.strip().casefold() for name in names], range(1, len(names) + 1):
             for key, name in zip(keys, names, strict=True):
                 if str(key) == wanted.strip().casefold():
-                    return book.get_sheet_by_name(name)
+                    return load(name)
         raise TableError(f"No sheet {quoted(wanted)}; --sheet can be {listed(names)}.")
     best, most = None, -1
-    for sheet in map(book.get_sheet_by_name, names):
+    for sheet in map(load, names):
         top = islice(sheet.iter_rows(), 100) if sheet.end else ()
         rows = min(sum(any(is_number(_text(cell)) for cell in row) for row in top), 10)
         if rows > most:
@@ -110,7 +112,9 @@ class ParquetFeed(_ConvertedFeed):
                 names, done = [name for name in schema.names if name not in others], 0
                 for batch in file.iter_batches(_ROWS, columns=names, use_threads=False):
                     text = io.BytesIO()
-                    pyarrow.csv.write_csv(batch, text, pyarrow.csv.WriteOptions(not done))
+                    pyarrow.csv.write_csv(
+                        batch, text, pyarrow.csv.WriteOptions(include_header=not done)
+                    )
                     done += len(batch)
                     block = text.getvalue()
                     if len(names) == 1:  # a null is a row, though an empty line is none

@@ -63,7 +63,7 @@ def find_delimiter(lines: list[str]) -> str:
     best = max(fits, key=lambda delimiter: fits[delimiter][:2])
     if best in ", " and not fits[best].named:  # perhaps 1,5 and 2,5 under a single name
         whole = [is_value(line.strip('"')) for line in lines]
-        if not whole[0] and all(whole[1:][-_JUDGED:]):
+        if not whole[0] and "," not in lines[0] and all(whole[1:][-_JUDGED:]):
             return ONE_COLUMN
     return best
 

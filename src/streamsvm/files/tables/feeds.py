@@ -119,6 +119,7 @@ class FollowFeed(Feed):
 
     def __init__(self, path: Path, start: Path | None = None) -> None:
         self._path, self._offset, self._last = path, 0, b""
+        self._modified = 0
         self._file = (start or path).open("rb", buffering=0)
 
     def read(self, wait: float) -> bytes | None:
@@ -132,6 +133,7 @@ class FollowFeed(Feed):
             if block:
                 self._offset += len(block)
                 self._last = (self._last + block)[-_REMEMBERED:]
+                self._modified = os.fstat(self._file.fileno()).st_mtime_ns
                 return block
             if replaced:
                 return b""
@@ -164,7 +166,8 @@ class FollowFeed(Feed):
         for path in rotated(self._path):
             with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
                 copy = stack.enter_context(path.open("rb", buffering=0))
-                if block := self._continuation(copy):
+                recent = path.stat().st_mtime_ns >= self._modified  # older ones share the header
+                if recent and (block := self._continuation(copy)):
                     stack.pop_all()
                     self._file.close()
                     self._file = copy

@@ -50,8 +50,9 @@ def find_heading(records: Records, delimiter: str, header_line: int | None) -> H
     for row, line in zip(rows, lines, strict=False):
         require_width(len(row), line)
     kinds = [list(map(kind_of, trimmed(row))) for row in rows]
-    body = [i for i in range(skipped + bool(header_line), len(rows)) if _has_value(kinds[i])]
-    if not (body := [i for i in body if not _is_comment(rows[i])][-_BODY:]):
+    below = skipped + 1 if header_line else _below_titles(kinds) if header_line is None else 0
+    body = [i for i in range(below, len(rows)) if _has_value(kinds[i]) and not _is_comment(rows[i])]
+    if not (body := body[-_BODY:]):
         return None
     width = Counter(len(rows[i]) for i in reversed(body)).most_common(1)[0][0]
     body = [i for i in body if len(rows[i]) == width]
@@ -61,7 +62,9 @@ def find_heading(records: Records, delimiter: str, header_line: int | None) -> H
     def fits(i: int) -> bool:
         return len(kinds[i]) <= width and len(rows[i]) >= filled and not _is_comment(rows[i])
 
-    first = next((i for i in range(body[0]) if fits(i) and _agrees(kinds[i], usual)), body[0])
+    first = next(
+        (i for i in range(below, body[-1]) if fits(i) and _agrees(kinds[i], usual)), body[-1]
+    )
     if header_line is not None:
         header = skipped if header_line else None
     else:
@@ -74,12 +77,23 @@ def find_heading(records: Records, delimiter: str, header_line: int | None) -> H
         certain = len(body) > 2 or 2 * kinds[first].count(TEXT) < len(kinds[first])
         return Heading([""] * filled, None, start, certain)
     start = header + 1
-    while start < body[0] and (not kinds[start] or _is_units(kinds[start])):
+    while start < body[-1] and (not kinds[start] or _is_units(rows[start], kinds[start], usual)):
         start += 1
     names = header_cells(rows[header], delimiter)
     if len(names) < filled and (len(rows[header]) < filled or delimiter == " "):
         names = _complete(names, [rows[i] for i in body], usual, lines[header], lines[body[0]])
     return Heading(names + [""] * (filled - len(names)), header, start, True)
+
+
+def _below_titles(kinds: list[list[str]]) -> int:
+    """Pass the rows such as "Interval, 60" that a wider row of words shows to be no data."""
+    valued = [i for i, row in enumerate(kinds) if _has_value(row)]
+    for i, row in enumerate(kinds):
+        above = [kinds[k] for k in valued if k < i]
+        titles = all(title[0] == TEXT and len(title) < row.count(TEXT) for title in above)
+        if above and titles and _is_words(row):
+            return i
+    return 0
 
 
 def _has_value(kinds: list[str]) -> bool:
@@ -94,8 +108,14 @@ def _is_data(kinds: list[str]) -> bool:
     return bool(kinds) and (_has_value(kinds) or TEXT not in kinds)
 
 
-def _is_units(kinds: list[str]) -> bool:
+def _is_words(kinds: list[str]) -> bool:
     return TEXT in kinds and not _has_value(kinds)
+
+
+def _is_units(row: list[str], kinds: list[str], usual: list[str]) -> bool:
+    """Tell whether a row has no values, but words or only dashes where the data has them."""
+    words = any(kind == TEXT != want for kind, want in zip(kinds, usual, strict=False))
+    return not _has_value(kinds) and (words or set(trimmed(row)) <= {"", "-"})
 
 
 def _usual(kinds: list[str]) -> str:
@@ -119,7 +139,7 @@ def _find_header(
 
     def could_name(i: int) -> bool:
         words, values = kinds[i].count(TEXT), sum(map(kinds[i].count, _VALUES))
-        wide = len(rows[i]) >= len(usual) or 2 * words > wanted
+        wide = len(rows[i]) >= len(usual) or 2 * words >= max(wanted, 3)
         misplaced = sum(k == TEXT and u in _VALUES for k, u in zip(kinds[i], usual, strict=False))
         if values:  # names such as 400, 410, 420 need a word where the data has a time
             over_time = (TEXT, TIME) in zip(kinds[i], usual, strict=False)
@@ -127,19 +147,23 @@ def _find_header(
             return wide and named and len(kinds[i]) >= wanted and TIME not in kinds[i]
         return wide and words > 0 and 2 * (len(kinds[i]) - kinds[i].count(EMPTY)) >= wanted
 
-    def merit(i: int) -> tuple[bool, int, bool]:
+    def merit(i: int) -> tuple[int, bool, bool]:
         names = set(map(folded, rows[i])) - {"", "#"}
         remark = _is_comment(rows[i]) or rows[i][0].strip().endswith(":")
-        return not remark, min(len(names), wanted), any(map(TIME_NAME.fullmatch, names))
+        return min(len(names), wanted), not remark, any(map(TIME_NAME.fullmatch, names))
 
     candidates = [i for i in range(first) if could_name(i)]
     candidates = [i for i in candidates if not _has_value(kinds[i])] or candidates
     if not candidates:
         return next((i for i in (first - 1, first) if i >= 0 and _counts_columns(rows, i)), None)
-    block = [candidates.pop()]  # the lowest run of rows: group names, names, units
-    while candidates and all(map(_is_units, kinds[candidates[-1] + 1 : block[0]])):
-        block.insert(0, candidates.pop())
-    return max(block, key=merit)
+    # Words below a row that begins like data are failed readings.
+    begun = (i for i in range(candidates[0], first) if kinds[i][:1] == usual[:1] != [TEXT])
+    end = next((i for i in begun if _has_value(kinds[i]) and i not in candidates), first)
+    candidates = [i for i in candidates if i < end]
+    top = candidates[-1]  # of the lowest run of rows, such as group names, names and units
+    while top and _is_words(kinds[top - 1]):
+        top -= 1
+    return max(candidates, key=lambda i: (merit(i), i >= top))
 
 
 def _counts_columns(rows: list[list[str]], i: int) -> bool:

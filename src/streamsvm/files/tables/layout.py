@@ -24,6 +24,8 @@ class Layout:
     base: int = 1
     """The first index of sparse features."""
     kinds: list[str] = field(default_factory=list)
+    tentative: bool = False
+    """Whether the kinds come from the first few rows of a live input."""
     marks: list[str | None] = field(default_factory=list)
     """Each column's decimal mark; None until a number shows it."""
     grouped: bool = False

@@ -1,6 +1,7 @@
 """Lines of text from a feed, with a count and a checksum of those that have been used."""
 
 import codecs
+import re
 import time
 import zlib
 
@@ -75,7 +76,7 @@ class Lines:
         if not self._begun and (kind := packing(block)):
             raise TableError(f"This is {kind} data, which must be given as a file, by its name.")
         self._begun = True
-        if self.encoding is None:
+        if self.encoding is None and self._decoder is None:
             block = self._undecoded + block
             end = len(block) if self.ended else max(block.rfind(b"\n"), block.rfind(b"\r")) + 1
             if block[:end].isascii():
@@ -100,12 +101,8 @@ class Lines:
     def _add(self, text: str) -> None:
         if not text:
             return
-        if "\0" in text:
-            line = self._next + text.count("\n", 0, text.index("\0"))
-            raise TableError(
-                f"Line {line:,} holds a zero byte, so this is not text. Save the file as CSV, "
-                "or name its encoding with --encoding."
-            )
+        if "\0" in text:  # left by a power cut; the cell that they fall in becomes stray text
+            text = re.sub("\0+", "\ufffd", text)
         if self._after_return:  # the two characters of one line end may come apart
             text = text.removeprefix("\n")
         self._after_return = text.endswith("\r")

@@ -8,7 +8,12 @@ from typing import Any
 import numpy as np
 
 from streamsvm.files.tables.cells import EMPTY, NUMBER
-from streamsvm.files.tables.columns import decide_kinds, decide_time, shows_grouping
+from streamsvm.files.tables.columns import (
+    decide_kinds,
+    decide_time,
+    require_one_meaning,
+    shows_grouping,
+)
 from streamsvm.files.tables.errors import TableError, quoted
 from streamsvm.files.tables.gaps import Gaps
 from streamsvm.files.tables.layout import Layout
@@ -60,7 +65,8 @@ def _decide_columns(layout: Layout, lines: Lines, source: Source) -> None:
     """Complete a layout from the first rows and, where those leave doubt, from the whole file."""
     options, scan = source.options, _scan(source, layout)
     reader = RowReader(lines, layout, Gaps())
-    records = reader.split(sample(lines)[layout.preamble - lines.used :], layout.preamble + 1)
+    text = sample(lines, with_cut=layout.format != "libsvm")  # where half a line is an error
+    records = reader.split(text[layout.preamble - lines.used :], layout.preamble + 1)
     rows = reader.keep(records)
     if not rows.cells:
         raise TableError("The file has no data; it needs at least one row of numbers.")
@@ -72,6 +78,8 @@ def _decide_columns(layout: Layout, lines: Lines, source: Source) -> None:
     for j, kind in enumerate(layout.kinds):
         if kind == NUMBER:
             converter.settle_mark(rows, columns[j], j)
+    if options.decimal is None:
+        require_one_meaning(layout, rows.lines, columns)
     layout.grouped |= shows_grouping(layout, columns)
     decide_time(layout, columns, options)
     if layout.time:

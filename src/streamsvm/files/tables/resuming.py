@@ -42,7 +42,7 @@ def resume_rows(source: Source, feed: Feed, saved: dict[str, Any]) -> tuple[RowR
         )
     feed.close()
     path = Path(source.path)
-    for old in rotated(path):
+    for old in rotated(path) if saved["first_row"] is not None else ():  # a header tells nothing
         with suppress(TableError, OSError), ExitStack() as stack:
             lines = Lines(stack.enter_context(closing(FollowFeed(path, old))), saved["encoding"])
             if _reaches(lines, saved):

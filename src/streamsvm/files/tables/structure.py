@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 
-from streamsvm.files.tables.cells import is_value
+from streamsvm.files.tables.cells import TEXT, is_value, kind_of
 from streamsvm.files.tables.dialect import ONE_COLUMN, find_delimiter, find_format, given_delimiter
 from streamsvm.files.tables.errors import TableError, quoted, require_width
 from streamsvm.files.tables.heading import TOP, find_heading, header_cells
@@ -17,15 +17,15 @@ _SAMPLE_CHARACTERS = 1_000_000
 _PATIENCE = 60.0  # seconds; any length will do, as the wait is repeated
 
 
-def sample(lines: Lines) -> list[str]:
-    """Return the first waiting lines, without using them."""
+def sample(lines: Lines, with_cut: bool = True) -> list[str]:
+    """Return the first waiting lines, unused, and perhaps a last one that has no line end."""
     text, size = [], 0
     for line in lines.waiting[:SAMPLE_LINES]:
         text.append(line)
         if (size := size + len(line)) > _SAMPLE_CHARACTERS and len(text) > 4:
             return text
-    # A line that may be half written has a say only if there is little else.
-    return [*text, lines.cut] if lines.ended and lines.cut and len(text) < 5 else text
+    whole_file = lines.ended and len(text) < SAMPLE_LINES
+    return [*text, lines.cut] if whole_file and lines.cut and (with_cut or not text) else text
 
 
 def find_structure(lines: Lines, source: Source) -> Layout:
@@ -43,12 +43,9 @@ def find_structure(lines: Lines, source: Source) -> Layout:
         last_chance = lines.ended or len(text) < len(lines.waiting) or len(text) == SAMPLE_LINES
         if layout := _structure(text, lines, source, last_chance):
             return layout
-        if lines.ended and lines.cut and lines.cut not in text:
-            lines.accept_cut()
-        elif last_chance:
+        if last_chance:
             raise _no_data(text)
-        else:
-            lines.fill(len(text) + 1, len(text) + 1, _PATIENCE)
+        lines.fill(len(text) + 1, len(text) + 1, _PATIENCE)
 
 
 def _fill(lines: Lines) -> None:
@@ -92,7 +89,8 @@ def _structure(text: list[str], lines: Lines, source: Source, last_chance: bool)
     if heading.header is not None:
         layout.header = records.lines[heading.header]
         head = records.rows[heading.header : heading.start]
-        layout.head = [cells for row in head if (cells := header_cells(row, delimiter))]
+        worded = [row for row in head[1:] if TEXT in map(kind_of, row)]
+        layout.head = [header_cells(row, delimiter) for row in [head[0], *worded]]
     short = [row for row in records.rows[heading.start :] if len(row) < len(names)]
     habit = sum(any(map(is_value, row)) for row in short) > 1
     layout.short_rows = habit and delimiter not in (" ", ONE_COLUMN)
@@ -111,11 +109,13 @@ def _json(text: list[str]) -> Layout | None:
 def _sparse(text: list[str], source: Source) -> Layout | None:
     """The width of sparse rows shows only in their highest index, so a file is read to its end."""
     count = source.options.sparse_features
-    whole = text if count or source.is_pipe else _complete_lines(source)
+    whole = text if source.is_pipe else _complete_lines(source)
     indices: set[int] = set()
     for number, line in enumerate(whole, 1):
         if parsed := sparse_pairs(line, number):
             indices.update(index for index, _ in parsed[1])
+        if count and indices and number >= SAMPLE_LINES:
+            break
     if not indices:
         return None
     base = min(*indices, 1)

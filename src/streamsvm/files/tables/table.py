@@ -50,14 +50,17 @@ class Table:
         How the input is read, in a few lines.
     live
         Whether rows arrive as they are written: from a pipe or a followed file.
+    tentative
+        Whether `kinds` rest on so few rows of a live input that a text column may yet hold numbers.
     """
 
     def __init__(self, rows: RowReader, converter: Converter, pipe: bool) -> None:
         self._rows, self._converter, self._pipe = rows, converter, pipe
         self._layout, self._gaps = rows.layout, rows.gaps
-        self._before_cut: dict[str, Any] | None = None
+        self._held: dict[str, Any] | None = None
         self.names, self.kinds = list(rows.layout.names), list(rows.layout.kinds)
         self.time, self.live = tuple(rows.layout.time), rows.lines.feed.live
+        self.tentative = rows.layout.tentative
         self.notes = describe_layout(rows.layout, rows.lines)
 
     def __enter__(self) -> Self:
@@ -80,11 +83,17 @@ class Table:
         A file gives `size` rows until its end. A live input gives at once those that it has,
         up to `size`, and an empty batch if none comes within `WAIT` seconds.
         """
+        self._held = self.position()  # it stays here after an error or a provisional row
+        batch = self._read(size, numbers, key)
+        if batch is not None and not batch.provisional:
+            self._held = None
+        return batch
+
+    def _read(self, size: int, numbers: Sequence[int], key: int | None) -> Batch | None:
         rows, lines = self._rows.take(size, WAIT), self._rows.lines
         if rows.cells or not lines.ended or (self.live and lines.waiting):
             return self._batch(rows, numbers, key, False)
         if lines.cut:
-            self._before_cut = self.position()
             rows = self._rows.take_cut()
             return self._batch(rows, numbers, key, True) if rows.cells else None
         if (feed := lines.feed.successor()) is None:
@@ -96,7 +105,7 @@ class Table:
     def position(self) -> dict[str, Any]:
         """Return, as plain values, the place after the last batch that was not provisional."""
         lines = self._rows.lines
-        return self._before_cut or {
+        return self._held or {
             "layout": dict(vars(self._layout)),
             "pipe": self._pipe,
             "encoding": lines.encoding,

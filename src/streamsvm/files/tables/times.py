@@ -117,6 +117,7 @@ def _seconds(form: Form, fields: Fields, order: str | None) -> NDArray[np.float6
     if form.short_year:
         year = year + np.where(year < 69, 2000, 1900)  # as POSIX has it
     valid = (month >= 1) & (month <= 12) & (day >= 1) & (minute < 60) & (second <= 60)
+    valid &= not (order == "ymd" and form.either_order and not form.short_year)
     if form.half:
         valid &= hour <= 12
         hour = hour % 12 + 12 * (form.half == "p")

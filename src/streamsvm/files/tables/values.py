@@ -1,8 +1,9 @@
 """Turn rows of cells into numbers and times, settling what the first lines left open."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -116,8 +117,11 @@ class Converter:
         if doubt:
             raise _which_order(*doubt, "dmy or mdy")
 
-    def _evidence(self, rows: Rows) -> AbstractContextManager[Iterable[Rows]]:
-        return self._scan() if self._scan else nullcontext([rows])
+    @contextmanager
+    def _evidence(self, rows: Rows) -> Iterator[Iterable[Rows]]:
+        """Yield the whole file if it can be read again, and the rows in hand."""
+        with self._scan() if self._scan else nullcontext(()) as batches:
+            yield chain(batches, [rows])
 
     def _written(self, columns: Columns) -> list[str]:
         parts = [map(str.strip, columns[j]) for j in self._layout.time]
