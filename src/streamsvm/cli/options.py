@@ -85,12 +85,6 @@ ignore = click.option(
     help="Leave out these columns, separated by commas.",
 )
 
-time = click.option(
-    "--time",
-    metavar="COL",
-    help="The column of times, in ISO 8601 or seconds since 1970; copied into the results.",
-)
-
 report = click.option(
     "--report",
     type=click.Path(dir_okay=False, writable=True),

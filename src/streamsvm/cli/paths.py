@@ -1,22 +1,11 @@
 """Open the input and output that the command line names; ``-`` is the standard stream."""
 
-from collections.abc import Collection
 from pathlib import Path
 from typing import IO
 
 import click
 
 from streamsvm.cli.errors import BadInput
-from streamsvm.files.table import Table, read_table
-
-
-def read_input(file: str, as_text: Collection[str] = ()) -> Table:
-    """Read the table in ``file``, keeping the text of the columns ``as_text``."""
-    try:
-        with click.open_file(file, encoding="utf-8-sig") as lines:
-            return read_table(lines, as_text)
-    except UnicodeDecodeError as error:
-        raise BadInput(f"{file} is not UTF-8 text; save it as CSV in UTF-8.") from error
 
 
 def input_name(file: str) -> str:
