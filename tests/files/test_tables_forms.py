@@ -59,6 +59,7 @@ FORMS = {
     "windows-1252": GERMAN.encode("cp1252"),
     "gzip": gzip.compress(GERMAN.encode()),
     "json lines": "".join(json.dumps(row) + "\n" for row in OBJECTS),
+    "pasted json lines": "```\n// log\n" + ",\n".join(map(json.dumps, OBJECTS)) + "\n```\n",
 }
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from streamsvm.files.tables.cells import is_value
 from streamsvm.files.tables.errors import MAX_COLUMNS, TableError, quoted
 from streamsvm.files.tables.options import DELIMITERS
-from streamsvm.files.tables.records import SPARSE_LINE, split_delimited
+from streamsvm.files.tables.records import SPARSE_LINE, is_remark, split_delimited
 
 ONE_COLUMN = "\x1f"
 """The delimiter of a table with a single column: a character that text does not hold."""
@@ -19,7 +19,7 @@ _CELLS = 200  # of each row
 
 def find_format(lines: list[str]) -> str:
     """Return "jsonl", "libsvm" or "text"."""
-    top = [line.strip() for line in lines[:_LINES] if line.strip()[:1] not in ("", "#", "`")]
+    top = [line.strip() for line in lines[:_LINES] if not is_remark(line)]
     if top and re.match(r'\{\s*"', top[0]):
         return "jsonl"
     if top and re.match(r"\{$|\[$|\[\s*[\[{]|<[?!a-zA-Z][^>]*>\s*(?:<|$)", top[0]):

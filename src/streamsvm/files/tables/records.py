@@ -46,10 +46,15 @@ def split_delimited(lines: list[str], first: int, delimiter: str) -> Records:
     return Records(rows[:-1], starts[:-2], starts[-2] - first)
 
 
+def is_remark(line: str) -> bool:
+    """Tell whether a line is empty, a comment, or the fence of a pasted block."""
+    return not line.strip() or line.lstrip().startswith(("#", "//", "```"))
+
+
 def json_object(line: str) -> dict[str, str] | None:
     """Return the cells of a JSON object by name, those within others as ``outer.inner``."""
     try:
-        value = _JSON.decode(line)
+        value = _JSON.decode(line.rstrip().removesuffix(","))
         return dict(_flatten(value, "")) if isinstance(value, dict) else None
     except (ValueError, RecursionError):
         return None
@@ -81,7 +86,7 @@ def split_json(
     for number, line in enumerate(lines, first):
         cells = json_object(line)
         if cells is None:
-            rows.append([*[""] * len(keys), line])
+            rows.append([] if is_remark(line) else [*[""] * len(keys), line])
             continue
         rows.append([cells.get(key, "") for key in keys])
         if not known.issuperset(cells):
