@@ -17,7 +17,9 @@ def load(path: PathLike) -> Any:
     """
     kind, saved = model_file.read(path)
     if kind not in streamsvm.MODELS:
-        raise ValueError(f"{path} holds a {kind}, not a single model.")
+        raise ValueError(
+            f"{path} holds a {kind}, not one model. `streamsvm inspect` takes its folder."
+        )
     try:
         return getattr(streamsvm, kind).restore(saved)
     except (KeyError, IndexError, TypeError) as error:

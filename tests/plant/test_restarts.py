@@ -143,3 +143,10 @@ def test_a_pipe_continues_the_models_and_the_row_numbers(run, tmp_path):
         outputs += process.communicate("".join([header, *part]))[0].splitlines()[1:]
     (whole := tmp_path / "whole.csv").write_text("".join([header, *lines]))
     assert outputs == run("monitor", whole).stdout.splitlines()[1:]
+
+
+def test_inspect_shows_a_state_folder(run, export, tmp_path):
+    run("monitor", export(900, keys=2), "--by", "asset", "--state", tmp_path / "state")
+    shown = run("inspect", tmp_path / "state").stdout
+    assert "rows=900, keys=2" in shown
+    assert float(shown.split("optimality violation")[1]) < 1e-9

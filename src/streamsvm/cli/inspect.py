@@ -1,15 +1,21 @@
 """``streamsvm inspect``."""
 
+from pathlib import Path
+
 import click
 
 
 @click.command()
-@click.argument("model", type=click.Path(exists=True, dir_okay=False))
+@click.argument("model", type=click.Path(exists=True))
 def inspect(model: str) -> None:
-    """Show a saved model's parameters, sizes and optimality check."""
-    from streamsvm import load
+    """Show a saved model's parameters, sizes and optimality check.
 
-    facts = load(model).summary()
+    MODEL is a model file, or the --state folder of a run.
+    """
+    from streamsvm import load
+    from streamsvm.jobs.checkpoint import summary
+
+    facts = summary(Path(model)) if Path(model).is_dir() else load(model).summary()
     width = max(map(len, facts))
     for name, value in facts.items():
         click.echo(f"{name:<{width}}  {_shown(value)}")

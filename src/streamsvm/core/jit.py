@@ -111,7 +111,7 @@ def _announce() -> None:
 
 class _Announcer(event.Listener):
     def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith(__package__):
+        if str(started.data["dispatcher"].py_func.__module__).startswith(str(__package__)):
             _announce()
 
     def on_end(self, ended: Any) -> None:

@@ -11,6 +11,8 @@ import filelock
 
 from streamsvm.files import model_file
 from streamsvm.files.atomic import UNFINISHED
+from streamsvm.jobs.forecasting import ForecastJob
+from streamsvm.jobs.monitoring import MonitorJob
 
 KIND, FILE = "run", "state.npz"
 SAVING_SHARE = 0.1
@@ -78,6 +80,20 @@ def opened(folder: str, options: dict[str, Any], every: float) -> Iterator[Check
         yield Checkpoints(path, options, every)
     finally:
         lock.release()
+
+
+def summary(folder: Path) -> dict[str, Any]:
+    """Describe the run that a state folder holds, and the model of its first key."""
+    if not (folder / FILE).is_file():
+        raise ValueError(f"{folder} holds no {FILE}. Name a model file, or a --state folder.")
+    saved = model_file.read(folder / FILE)[1]
+    facts = {"run": {"rows": saved["rows"], "keys": len(saved["jobs"])}}
+    job = MonitorJob if saved["options"]["command"] == "monitor" else ForecastJob
+    for key, state in saved["jobs"][:1]:
+        facts |= ({"first key": key} if saved["options"]["by"] else {}) | job.restore(
+            state
+        ).summary()
+    return facts
 
 
 def _shown(name: str, value: Any) -> str:

@@ -34,6 +34,8 @@ NOW = scalars(
     interval=np.float64,  # the usual time between rows
     cursor=np.int64,
 )
+COUNTS = ("seen", "warming", "learned", "period", "rebuild_at", "calibrated", "held", "interval")
+"""The part of NOW that is saved: the rest follows from the settings, or is scratch."""
 
 
 class Design(NamedTuple):

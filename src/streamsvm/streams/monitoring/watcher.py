@@ -74,7 +74,7 @@ class Watcher:
         for name, used in (("recent", "seen"), ("history", "learned"), ("scores", "calibrated")):
             arrays[name] = arrays[name][: self.now[used]]
         return {
-            "now": {name: self.now[name].item() for name in state.NOW.names or ()},
+            "now": {name: self.now[name].item() for name in state.COUNTS},
             "arrays": {name: values.copy() for name, values in arrays.items()},
             "collected": self._collected,
             "design": self.design._asdict(),
