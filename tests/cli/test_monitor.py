@@ -108,7 +108,8 @@ def test_the_policy_learn_absorbs_a_fault_that_hold_keeps_alarming_on(run):
 
 def test_a_rate_too_small_for_the_known_scores_says_so(run, plant_csv):
     assert (
-        "144 rows could not alarm" in run("monitor", plant_csv, "--false-alarm-rate", 1e-4).stderr
+        "144 rows could alarm only on gross faults"
+        in run("monitor", plant_csv, "--false-alarm-rate", 1e-4).stderr
     )
 
 

@@ -115,3 +115,12 @@ def test_tallies_add_up_to_the_figures_of_all_their_rows():
     assert total.error == pytest.approx(abs(y - value)[scored].mean())
     assert total.last_label_error == pytest.approx(abs(y - last)[scored].mean())
     assert total.coverage == pytest.approx(((lower <= y) & (y <= upper))[scored].mean())
+
+
+@pytest.mark.parametrize("lasting", [False, True], ids=["a mistyped year", "a long shutdown"])
+def test_a_leap_in_time_leaves_the_other_labels_with_their_rows(lasting):
+    times = np.arange(20.0) + 1e8 * lasting * (np.arange(20) >= 10)
+    job = joined_job(Forecaster(), *((time, row, time) for row, time in enumerate(times)))
+    times[10] = 1e8 + 10
+    repeated = job.step(Rows(np.empty((20, 0)), None, times)).last_label
+    assert_array_equal(repeated[1:], np.arange(19))

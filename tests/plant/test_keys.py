@@ -45,7 +45,8 @@ def test_one_key_s_bad_data_does_not_stop_the_others(run, tmp_path):
     statuses = {
         key: {line["status"] for line in table(result.stdout) if line["key"] == key} for key in "ab"
     }
-    assert statuses["b"] == {"error"}
+    assert [line["row"] for line in table(result.stdout) if line["status"] == "error"] == ["8"]
+    assert "normal" in statuses["b"]
     assert "normal" in statuses["a"]
     assert "Key 'b'" in result.stderr
 
@@ -168,3 +169,20 @@ def test_tune_ranks_alike_on_cores_and_on_a_cluster(cluster, export):
     serial, *others = (start(*words, *way, stdout=subprocess.PIPE).communicate()[0] for way in ways)
     assert "rank" in serial
     assert others == [serial, serial]
+
+
+def test_the_target_is_never_a_feature_of_a_frame(export):
+    frame = pd.read_csv(export(100))
+    named, plain = (
+        run_by(Forecaster(), frame, "asset", target="y", features=names)
+        for names in (["a", "y"], ["a"])
+    )
+    pd.testing.assert_frame_equal(named, plain)
+
+
+@pytest.mark.parametrize(
+    ("model", "by"), [(Monitor, "asset"), (Monitor(), ["asset", "a"]), (Monitor(), "status")]
+)
+def test_a_call_that_cannot_work_is_refused(export, model, by):
+    with pytest.raises(ValueError, match="must be"):
+        run_by(model, pd.read_csv(export(10)), by)

@@ -209,6 +209,7 @@ def test_a_duration_keeps_only_the_rows_that_it_covers():
     model.stream(X[:300], Y[:300], at=times)
     assert model.summary()["rows"]["learned"] == 48
     assert model.predict_one(X[300], at="2025-01-01").value == pytest.approx(Y[299], abs=Y.std())
+    model.predict_one(X[301], at="2025-01-01 01:00")
     assert model.summary()["rows"]["learned"] == 0
     with pytest.raises(ValueError, match="needs times"):
         Forecaster(window="2d").predict_one(X[0])
@@ -232,3 +233,19 @@ def test_a_loaded_forecaster_continues_bit_for_bit(tmp_path, stop):
     for each in (model, loaded)[: 2 * bool(stop)]:
         each.label(0, Y[0])
     assert_same(loaded.stream(X[stop:], y[stop:]), model.stream(X[stop:], y[stop:]))
+
+
+@pytest.mark.parametrize("wrong", [0.0, 4e9])
+def test_one_wrong_timestamp_does_not_empty_a_duration(wrong):
+    times, model = 1.7e9 + 60.0 * np.arange(300), Forecaster(window="1d")
+    times[280] = wrong
+    model.stream(X[:300], Y[:300], at=times)
+    assert model.summary()["rows"]["learned"] == 300
+
+
+def test_pandas_own_missing_value_is_a_gap_row_by_row_too():
+    model = Forecaster()
+    model.stream(X[:30], Y[:30])
+    prediction = model.predict_one(pd.Series([1, pd.NA, 0], dtype="Float64"), at=pd.NA)
+    model.label(prediction.id, pd.NA)
+    assert (prediction.status, model.summary()["rows"]["waiting"]) == ("filled", 1)

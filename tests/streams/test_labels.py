@@ -99,3 +99,10 @@ def test_a_first_batch_of_late_labels_ends_the_warm_up():
     for row in range(100):
         model.label(row, Y[row])
     assert model.predict_one(X[100]).status == "ok"
+
+
+@pytest.mark.parametrize("day", ["2024-03-02", "20240302"])
+def test_a_date_covers_its_whole_day(day):
+    model, hours = Forecaster(), np.arange(72) * np.timedelta64(1, "h")
+    model.stream(X[:72], Y[:72], at=np.datetime64("2024-03-01") + hours)
+    assert model.forget(between=(day, day)) == 24

@@ -240,3 +240,19 @@ def test_a_loaded_monitor_continues_bit_for_bit(tmp_path, make, stop):
     loaded = load(tmp_path / "m")
     assert_same(loaded.stream(X[stop:]), [part[stop:] for part in unbroken.stream(X)])
     assert loaded.events == unbroken.events
+
+
+def test_a_gross_fault_alarms_while_calibrating_and_is_not_learned():
+    X = independent(1200)
+    X[400:] += 20
+    result = Monitor(false_alarm_rate=0.001).stream(X)
+    assert np.flatnonzero(result.alarm).tolist() == list(range(400, 1200))
+
+
+def test_a_sensor_that_missed_the_warm_up_is_watched_once_it_reports(caplog):
+    X = independent(500)
+    X[:260, 0], X[400:, 0] = np.nan, X[400:, 0] + 50
+    result = Monitor().stream(X)
+    assert result.alarm[400:].all()
+    assert result.alarm[:400].mean() < 0.05
+    assert "Sensor 1 of 6 has too few readings" in caplog.text

@@ -107,7 +107,8 @@ def execute(
 ) -> None:
     """Run a command. `plan_for` gets the table, its key column, and the last state, if any."""
     _require_apart(
-        [request.file, labels], {"out": request.out, "report": request.report, "events": events}
+        [request.file, labels, request.state and f"{request.state}/state.npz"],
+        {"out": request.out, "report": request.report, "events": events},
     )
     from streamsvm.files.tables import open_table
     from streamsvm.jobs import checkpoint, crew

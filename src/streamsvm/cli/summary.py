@@ -65,8 +65,8 @@ def monitor_lines(endings: "Mapping[str, Ending]", keyed: bool) -> Iterator[str]
         return
     if statuses["calibrating"]:
         yield (
-            f"{statuses['calibrating']:,} rows could not alarm: too few scores were known for this "
-            "--false-alarm-rate. A longer --warmup gives more."
+            f"{statuses['calibrating']:,} rows could alarm only on gross faults: too few scores "
+            "were known for this --false-alarm-rate. A longer --warmup gives more."
         )
     line = f"Alarms on {tally.alarms:,} of {tally.scored:,} scored rows"
     line += f" ({tally.alarms / tally.scored:.1%})"

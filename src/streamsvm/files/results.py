@@ -1,5 +1,6 @@
 """Result files: CSV that a spreadsheet can open safely, and that a resumed run can continue."""
 
+import logging
 import os
 import re
 import sys
@@ -61,6 +62,10 @@ class ResultFile:
         if not self._regular:
             return path.open("wb")
         if not saved or not path.exists() or path.stat().st_size <= len(header):
+            if saved and saved["size"] > len(header):
+                logging.getLogger("streamsvm").info(
+                    "%s is begun anew, without the earlier lines.", path
+                )
             return path.open("w+b")
         file = path.open("r+b")
         if path.stat().st_size < saved["size"] or _tail(file, saved["size"]) != saved["tail"]:

@@ -78,7 +78,7 @@ class Ending(NamedTuple):
 class Fleet:
     """The jobs of some keys, each begun as a copy of `template`.
 
-    With `isolated`, a `ValueError` from one key fails that key's rows and no others.
+    With `isolated`, a `ValueError` from one key fails the rows at fault and no others.
     """
 
     def __init__(self, template: Job, isolated: bool) -> None:
@@ -105,7 +105,7 @@ class Fleet:
             except ValueError as error:
                 if not self.isolated:
                     raise
-                results.append(job.blank(len(rows.X), FAILED))
+                results.append(_row_by_row(job, rows))
                 errors[key] = str(error)
             if happened := job.take_events():
                 events[key] = happened
@@ -145,6 +145,17 @@ class Fleet:
 
 Work = Callable[..., Any]
 """A method of `Fleet`."""
+
+
+def _row_by_row(job: Job, rows: Rows) -> Any:
+    """Run rows that a job has refused together, so that only those at fault fail."""
+    results = []
+    for row in rows.batches(1):
+        try:
+            results.append(job.step(row))
+        except ValueError:
+            results.append(job.blank(1, FAILED))
+    return joined(results)
 
 
 def joined(results: list[Any]) -> Any:

@@ -14,7 +14,7 @@ from streamsvm.core.buffers import Floats
 from streamsvm.jobs.baseline import LastLabel
 from streamsvm.jobs.labels import LabelJoin
 from streamsvm.jobs.rows import Rows
-from streamsvm.streams.forecaster import Forecaster, Prediction
+from streamsvm.streams.forecaster import Forecaster, Prediction, stacked
 
 
 class Results(NamedTuple):
@@ -127,7 +127,7 @@ class ForecastJob:
         """End the input, and continue a plain series for `steps` rows of status "forecast"."""
         if self.labels is not None:
             self._learn(self.labels.release(self.labels.newest_time, ended=True))
-        _, value, lower, upper, status = self.forecaster.forecast(steps) if steps else _stacked([])
+        _, value, lower, upper, status = self.forecaster.forecast(steps) if steps else stacked([])
         unknown = np.full(steps, np.nan)
         status = np.where(status == "ok", "forecast", status)
         return Results(value, lower, upper, unknown, status, unknown)
@@ -145,7 +145,7 @@ class ForecastJob:
     def restore(cls, saved: dict[str, Any]) -> Self:
         """Invert `export`."""
         job = cls(Forecaster.restore(saved["forecaster"]))
-        job.labels = saved["labels"] and LabelJoin(**saved["labels"])
+        job.labels = saved["labels"] and LabelJoin.restore(saved["labels"])
         job.tally, job._baseline = Tally(**saved["tally"]), LastLabel(**deepcopy(saved["baseline"]))
         return job
 
@@ -162,13 +162,15 @@ class ForecastJob:
         if rows.labels is not None:
             labels.add(rows.labels, self.forecaster.row_at)
             self.tally.labels_to_come += len(rows.labels)
-        labels.match(self.tally.rows, rows.at)
+        nows = labels.match(self.tally.rows, rows.at)
         predicted, repeated = [], []
-        for row, (x, at) in enumerate(zip(rows.X, rows.at.tolist(), strict=True), self.tally.rows):
-            self._learn(labels.release(at))
+        for row, (x, at, now) in enumerate(
+            zip(rows.X, rows.at.tolist(), nows, strict=True), self.tally.rows
+        ):
+            self._learn(labels.release(now))
             predicted.append(self.forecaster.predict_one(x, at))
             repeated.append(self._baseline.predict(row))
-        return _stacked(predicted), repeated
+        return stacked(predicted), repeated
 
     def _learn(self, due: Iterable[tuple[int, float]]) -> None:
         for row, value in due:
@@ -180,13 +182,6 @@ class ForecastJob:
             else:
                 self.tally.labels_used += 1
                 self._baseline.give(row, value)
-
-
-def _stacked(predictions: list[Prediction]) -> Prediction:
-    kinds = (int, float, float, float, str)
-    return Prediction._make(
-        np.array([p[k] for p in predictions], kind) for k, kind in enumerate(kinds)
-    )
 
 
 def _added_in_turn(total: float, values: Floats) -> float:

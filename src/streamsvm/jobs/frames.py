@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -59,14 +59,15 @@ def run_by(
     >>> list(run_by(Monitor(), rows, by="pump"))
     ['pump', 'score', 'p_value', 'alarm', 'status', 'cause']
     """
+    if not isinstance(model, Forecaster | Monitor) or model.export().get("next_id"):
+        raise ValueError("model must be a new Forecaster() or Monitor(), which has seen no row.")
     if isinstance(model, Forecaster) == (target is None):
         raise ValueError("A Forecaster needs a `target`, and a Monitor takes none.")
+    if not isinstance(by, Hashable) or by in (*ForecastJob.COLUMNS, *MonitorJob.COLUMNS):
+        raise ValueError(f"`by` must be one column, not named like a result column; got {by!r}.")
     copied = [name for name in (time, by) if name is not None]
-    names = (
-        [name for name in frame.columns if name not in (*copied, target)]
-        if features is None
-        else list(features)
-    )
+    offered = frame.columns if features is None else features
+    names = [name for name in offered if name not in (*copied, target)]
     if unknown := [name for name in (*copied, *names, target or by) if name not in frame.columns]:
         raise ValueError(f"The frame has no column {unknown[0]!r}; it has {list(frame.columns)}.")
     X = np.empty((len(frame), len(names)))

@@ -12,6 +12,7 @@ import numpy as np
 from streamsvm.core.buffers import Floats
 from streamsvm.files.tables import ReadOptions, Table, open_table
 from streamsvm.jobs.crew import NO_KEY
+from streamsvm.jobs.rows import groups
 
 _TIME, _VALUE, _KNOWN = range(3)
 _BATCH = 65_536
@@ -94,7 +95,7 @@ class LabelFile:
         self._labels = {key: lines[at][whole[at]] for key, at in groups(keys).items()}
         if self._digest not in (None, self._fingerprint()):
             raise ValueError(
-                f"Labels in {self._path} that were already used have changed. Restore them, and "
+                f"Labels in {self._path} that were already read have changed. Restore them, and "
                 "add a correction as a new line at the end."
             )
         for key, own in self._labels.items():
@@ -141,10 +142,3 @@ class LabelFile:
     def _fingerprint(self) -> str:
         used = (self._labels.get(key, np.empty(0))[:count] for key, count in self._handed.items())
         return hashlib.sha256(b"".join(lines.tobytes() for lines in used)).hexdigest()
-
-
-def groups(keys: Sequence[str]) -> dict[str, list[int]]:
-    places: dict[str, list[int]] = {}
-    for place, key in enumerate(keys):
-        places.setdefault(key, []).append(place)
-    return places

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
 from streamsvm.core.buffers import Floats, Ints
+from streamsvm.streams.clock import Clock
 
 NO_ROW = -1
 
@@ -34,11 +35,18 @@ class LabelJoin:
     row: Ints
     newest_time: float = -math.inf
     newest_row: int = NO_ROW
+    clock: Clock = field(default_factory=lambda: Clock(steps_back=1))  # the model's own reports
+    doubted_row: int = NO_ROW
 
     @classmethod
     def empty(cls) -> Self:
         """Return a join that has no label yet."""
         return cls(np.empty(0), np.empty(0), np.empty(0), np.empty(0, np.int64))
+
+    @classmethod
+    def restore(cls, saved: dict[str, Any]) -> Self:
+        """Invert `dataclasses.asdict`."""
+        return replace(cls(**saved), clock=Clock(**saved["clock"]))
 
     def add(self, lines: Floats, row_at: Callable[[float], int | None]) -> None:
         """Take lines of time, value and time known, in any order. None is known before its time.
@@ -56,16 +64,34 @@ class LabelJoin:
     def __len__(self) -> int:
         return len(self.time)
 
-    def match(self, first: int, at: Floats) -> None:
-        """Find the labels of rows `first`, `first` + 1, … that have these times."""
-        times = np.append(self.newest_time, at)
-        rows = np.append(self.newest_row, first + np.arange(len(at)))
+    def match(self, first: int, at: Floats) -> list[float]:
+        """Find the labels of rows `first`, `first` + 1, … that have these times.
+
+        Returns the time to `release` by at each row. It stands still while a leap is in doubt, so
+        that one mistyped year does not make every label due.
+        """
+        timed, nows = [(self.newest_time, self.newest_row)], []
+        for row, time in enumerate(at.tolist(), first):
+            doubted = self.clock.doubted
+            self.clock.tick(time)
+            if self.clock.doubted == time and self.clock.trusted is not None:
+                self.doubted_row, time = (
+                    row,
+                    math.nextafter(min(time, self.clock.trusted), math.inf),
+                )
+            elif doubted is not None and doubted <= time:
+                timed += [(doubted, self.doubted_row), (time, row)]
+            else:
+                timed.append((time, row))
+            nows.append(time)
+        times, rows = map(np.array, zip(*timed, strict=True))
         in_order = times == np.fmax.accumulate(times)
         times, rows = times[in_order], rows[in_order]
         reached = (times[0] <= self.time) & (self.time <= times[-1])
         self.row = self.row.copy()  # an exported state or a copy may share the array
         self.row[reached] = rows[times.searchsorted(self.time[reached], "right") - 1]
         self.newest_time, self.newest_row = float(times[-1]), int(rows[-1])
+        return nows
 
     def release(self, now: float, *, ended: bool = False) -> Iterator[tuple[int, float]]:
         """Remove and return the row and value of each label that a row at time `now` may use.

@@ -1,6 +1,6 @@
 """A batch of rows, as every job takes it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from streamsvm.core.buffers import Floats, Ints
@@ -34,3 +34,11 @@ class Rows(NamedTuple):
         """Yield the rows in order, at most `size` at a time."""
         for start in range(0, len(self.X), size):
             yield self.part(slice(start, start + size))
+
+
+def groups(keys: Sequence[str]) -> dict[str, list[int]]:
+    """Return the places of each key's rows."""
+    places: dict[str, list[int]] = {}
+    for place, key in enumerate(keys):
+        places.setdefault(key, []).append(place)
+    return places

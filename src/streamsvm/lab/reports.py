@@ -12,8 +12,7 @@ from streamsvm.files.atomic import replacing
 from streamsvm.files.tables import Batch
 from streamsvm.jobs.crew import NO_KEY
 from streamsvm.jobs.fleet import Ending, Outcome
-from streamsvm.jobs.label_file import groups
-from streamsvm.jobs.rows import Rows
+from streamsvm.jobs.rows import Rows, groups
 from streamsvm.lab.recorder import BUCKETS, Recorder
 
 MOST_PAGES = 100

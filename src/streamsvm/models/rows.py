@@ -28,6 +28,8 @@ def as_array(x: Any, names: Names, count: int | None) -> Floats:
         row = np.array(x, order="C")
         if row.dtype.kind in "cmM":  # NumPy would make numbers of these without a word
             raise TypeError
+        if row.dtype.kind == "O" and row.ndim == 1:
+            row[list(map(is_gap, row))] = np.nan
         row = row.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError):
         raise _not_numbers(x, names) from None
@@ -38,6 +40,14 @@ def as_array(x: Any, names: Names, count: int | None) -> Floats:
             f"got shape {row.shape}."
         )
     return row
+
+
+def is_gap(value: Any) -> bool:
+    """Say whether a value is None, NaN, NaT or pandas' NA."""
+    try:
+        return value is None or bool(value != value)
+    except TypeError:  # NA is neither equal nor unequal to itself
+        return True
 
 
 def label(names: Names, position: int) -> str:

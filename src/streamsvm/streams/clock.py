@@ -13,8 +13,10 @@ import numpy as np
 
 from streamsvm.core.buffers import Floats
 from streamsvm.models import checks
+from streamsvm.models.rows import is_gap
 
 _UNITS = {"ms": 1e-3, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
+LEAP = 20
 _EPOCH = np.datetime64(0, "s")
 
 
@@ -23,7 +25,7 @@ def seconds(time: Any) -> float:
 
     None, NaN and NaT give NaN.
     """
-    if time is None or time != time:
+    if is_gap(time):
         return math.nan
     if isinstance(time, np.datetime64):
         return float((time - _EPOCH) / np.timedelta64(1, "s"))
@@ -31,7 +33,9 @@ def seconds(time: Any) -> float:
         if isinstance(time, str):
             time = time.strip()
             time = (
-                float(time) if re.fullmatch(r"[-+]?[\d.]+", time) else datetime.fromisoformat(time)
+                float(time)
+                if re.fullmatch(r"(?!\d{8}$)[-+]?[\d.]+", time)
+                else datetime.fromisoformat(time)
             )
         if isinstance(time, Real) and math.isfinite(time):
             return float(time)
@@ -43,6 +47,14 @@ def seconds(time: Any) -> float:
     raise ValueError(
         f"{time!r} is not a time. Give a datetime, ISO 8601 text, or seconds since 1970."
     )
+
+
+def last_second(time: Any) -> float:
+    """Return `seconds` of the end of a stretch: a date without a time of day covers its day."""
+    whole_day = type(time) is date or (
+        isinstance(time, str) and re.fullmatch(r"\d{4}-?\d\d-?\d\d", time.strip())
+    )
+    return math.nextafter(seconds(time) + _UNITS["d"], -math.inf) if whole_day else seconds(time)
 
 
 def all_seconds(times: Any, count: int) -> Floats:
@@ -83,28 +95,47 @@ def setting(window: int | str | timedelta) -> int | str:
     return f"{window.total_seconds():f}s" if isinstance(window, timedelta) else window
 
 
-def require_time(first: float, span: float) -> None:
-    """Refuse a first row without a time, if the window is a duration."""
-    if span < math.inf and math.isnan(first):
+def require_time(at: Any, span: float) -> None:
+    """Refuse rows that are given no times, if the window is a duration."""
+    if span < math.inf and at is None:
         raise ValueError("A window that is a duration needs times. Pass `at`, or a number of rows.")
 
 
 @dataclass
 class Clock:
-    """Time that never runs backwards: where the given times step back, it stands for one row."""
+    """Time that never runs backwards, and that one wrong timestamp does not move.
+
+    A step back, or a leap of many usual intervals, counts only once the next row bears it out.
+
+    Attributes
+    ----------
+    last, trusted, doubted : float or None
+        The last time given; the last that counted; and one that waits for the next row.
+    """
 
     last: float | None = None
+    trusted: float | None = None
+    doubted: float | None = None
+    interval: float = 0.0
     elapsed: float = 0.0
     steps_back: int = 0
 
     def tick(self, time: float) -> float:
         """Note a row's time, which may be NaN, and return the seconds elapsed since the first."""
-        if time == time:
-            if self.last is not None and time >= self.last:
-                self.elapsed += time - self.last
-            elif self.last is not None:
-                self._step_back(time, self.last - time)
-            self.last = time
+        if time != time:
+            return self.elapsed
+        self.last, trusted = time, time if self.trusted is None else self.trusted
+        step = time - trusted
+        if self.doubted is not None and abs(time - self.doubted) < abs(step):
+            self.elapsed += max(self.doubted - trusted, 0.0)
+            step = max(time - self.doubted, 0.0)
+        elif step < 0 or step > LEAP * self.interval > 0:
+            if step < 0:
+                self._step_back(time, -step)
+            self.doubted = time
+            return self.elapsed
+        self.elapsed += step
+        self.trusted, self.doubted, self.interval = time, None, max(step, 0.99 * self.interval)
         return self.elapsed
 
     def ticks(self, times: Floats) -> Floats:

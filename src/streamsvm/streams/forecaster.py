@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from streamsvm.core.buffers import Floats
 from streamsvm.core.svr import optimality
 from streamsvm.models import checks
-from streamsvm.models.rows import Row
+from streamsvm.models.rows import Row, is_gap
 from streamsvm.models.saving import Saveable
 from streamsvm.streams import clock, sensors
 from streamsvm.streams.forecasting import horizon as beyond
@@ -47,6 +47,14 @@ class Prediction(NamedTuple):
     lower: Any
     upper: Any
     status: Any
+
+
+def stacked(predictions: list[Prediction]) -> Prediction:
+    """Return the predictions of single rows as one of arrays."""
+    kinds = ("int64", "float64", "float64", "float64", "U6")
+    return Prediction._make(
+        np.array([p[k] for p in predictions], kind) for k, kind in enumerate(kinds)
+    )
 
 
 class Forecaster(Saveable):
@@ -140,7 +148,7 @@ class Forecaster(Saveable):
         """
         (row, gaps), time = self._sensors.row(x), clock.seconds(at)
         if self._next_id == 0:
-            self._start(x, len(row), time, table=False)
+            self._start(x, len(row), at, table=False)
         return self._predict(row, gaps, time)
 
     def peek(self, x: Row | None = None) -> Prediction:
@@ -179,7 +187,7 @@ class Forecaster(Saveable):
         """Remove rows and their labels from every member and every lag, and return how many.
 
         `between` is a first and a last time, both included; if the rows have no times, a first and
-        a last id. None leaves an end open.
+        a last id. None leaves an end open, and a last time that is a date covers its day.
         """
         if ids is None and between is None:
             raise ValueError("Say which rows to forget, with `ids` or `between`.")
@@ -211,7 +219,7 @@ class Forecaster(Saveable):
             )
         times = clock.all_seconds(at, len(table))
         if self._next_id == 0 and len(table):
-            self._start(X, table.shape[1], times[0], table=True)
+            self._start(X, table.shape[1], at, table=True)
         predictions = []
         columns: tuple[Any, ...] = (
             np.isnan(table).any(axis=1).tolist(),
@@ -222,10 +230,7 @@ class Forecaster(Saveable):
             predictions.append(self._predict(row.copy(), gaps, time))
             if label == label:
                 self._give(self._next_id - 1, label)
-        kinds = ("int64", "float64", "float64", "float64", "U6")
-        return Prediction._make(
-            np.array([p[k] for p in predictions], kind) for k, kind in enumerate(kinds)
-        )
+        return stacked(predictions)
 
     def forecast(self, steps: int) -> Prediction:
         """Continue a plain series for this many rows past its end. Nothing is learned or kept."""
@@ -304,11 +309,11 @@ class Forecaster(Saveable):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).restore, (self.export(),)
 
-    def _start(self, x: Any, features: int, time: float, *, table: bool) -> None:
+    def _start(self, x: Any, features: int, at: Any, *, table: bool) -> None:
         settings = self._engine.settings
         if features == 0 and settings.lags == 0:
             raise ValueError("There is nothing to predict from: give features, or lags above 0.")
-        clock.require_time(time, settings.span)
+        clock.require_time(at, settings.span)
         self._sensors.fix(x, features, table=table)
         self._engine, self._last = (
             Engine(settings, Ledger.empty(features)),
@@ -381,7 +386,7 @@ class Forecaster(Saveable):
                     "These rows have no times, so `between` takes a first and a last id."
                 )
             times = ids.astype(float)
-        start, stop = clock.seconds(first), clock.seconds(last)
+        start, stop = clock.seconds(first), clock.last_second(last)
         if start > stop:
             raise ValueError(f"`between` ends before it starts: {first!r} to {last!r}. Swap them.")
         return ids[~((times < start) | (times > stop) | np.isnan(times))].tolist()  # type: ignore[no-any-return]
@@ -389,7 +394,7 @@ class Forecaster(Saveable):
 
 def _label(y: Any) -> float:
     try:
-        value = math.nan if y is None else float(y)
+        value = math.nan if is_gap(y) else float(y)
     except (TypeError, ValueError):
         raise ValueError(f"A label must be a number; got {y!r}.") from None
     return value if abs(value) <= checks.LARGEST else math.nan

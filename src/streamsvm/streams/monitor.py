@@ -42,13 +42,13 @@ class Verdict(NamedTuple):
     alarm : bool
         Whether `p_value` is at most the false-alarm rate.
     status : str
-        "warmup"; "calibrating" (too few scores yet to alarm at this rate); "normal"; "filled" (a
+        "warmup"; "calibrating" (too few scores yet for any but gross faults); "normal"; "filled" (a
         gap was filled); "missing" (no reading at all); "alarm"; "holding" (alarms persist, and
         nothing is learned); "stuck" (a reading has frozen); or "new normal".
     contributions : ndarray or dict
         Each sensor's share of the score; they sum to 1. A dict if the row was a mapping.
     threshold : float
-        The row alarms if its score is over this. NaN without a score; infinite while calibrating.
+        The row alarms if its score is over this. NaN without a score.
     """
 
     id: Any
@@ -129,7 +129,7 @@ class Monitor(Saveable):
         """
         (row, gaps), time = self._sensors.row(x), clock.seconds(at)
         if self._sensors.count is None:
-            self._start(x, len(row), time, table=False)
+            self._start(x, len(row), at, table=False)
         elapsed, out, status = self._one_row
         elapsed[0] = self._clock.tick(time)
         self._watcher.run(row[None], elapsed, out, status)
@@ -161,7 +161,7 @@ class Monitor(Saveable):
         ids = self._next_id + np.arange(len(table))
         if len(table):
             if self._sensors.count is None:
-                self._start(X, table.shape[1], times[0], table=True)
+                self._start(X, table.shape[1], at, table=True)
             self._run(table, times, out, status)
         alarms = out[:, 1] <= self._settings.rate
         return Verdict(ids, out[:, 0], out[:, 1], alarms, _STATUSES[status], out[:, 3:], out[:, 2])
@@ -244,13 +244,13 @@ class Monitor(Saveable):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).restore, (self.export(),)
 
-    def _start(self, x: Any, count: int, time: float, *, table: bool) -> None:
+    def _start(self, x: Any, count: int, at: Any, *, table: bool) -> None:
         if not 0 < count * (self._settings.lags + 1) <= sensors.MOST_COLUMNS:
             raise ValueError(
                 f"A monitor takes 1 to {sensors.MOST_COLUMNS:,} columns, lags included; got "
                 f"{count} sensors with {self._settings.lags} lags."
             )
-        clock.require_time(time, self._settings.span)
+        clock.require_time(at, self._settings.span)
         columns = sensors.Sensors()
         columns.fix(x, count, table=table)
         self._allocate(columns)

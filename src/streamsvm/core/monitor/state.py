@@ -27,6 +27,7 @@ NOW = scalars(
     warming=np.int64,  # rows until the next start; 0 while running
     learned=np.int64,
     period=np.int64,  # rows learned between rebuilds
+    unscaled=np.int64,  # readings learned since then of columns that have no scale yet
     rebuild_at=np.int64,
     calibrated=np.int64,  # scores added to `scores`
     held=np.int64,  # the length of the present run of alarms
@@ -34,7 +35,17 @@ NOW = scalars(
     interval=np.float64,  # the usual time between rows
     cursor=np.int64,
 )
-COUNTS = ("seen", "warming", "learned", "period", "rebuild_at", "calibrated", "held", "interval")
+COUNTS = (
+    "seen",
+    "warming",
+    "learned",
+    "period",
+    "unscaled",
+    "rebuild_at",
+    "calibrated",
+    "held",
+    "interval",
+)
 """The part of NOW that is saved: the rest follows from the settings, or is scratch."""
 
 

@@ -5,6 +5,8 @@ locks itself out. So under HOLD an alarmed row waits SPAN rows and is then learn
 come too thick to be chance: then nothing is learned until they thin out.
 """
 
+import math
+
 import numpy as np
 
 from streamsvm.core.buffers import BUDGET, DONE, PAUSED, STALE, Floats, Ints
@@ -13,7 +15,7 @@ from streamsvm.core.monitor import sensors
 from streamsvm.core.monitor.state import ELAPSED, HOLD, LEARN, SCORE, SPAN, Design, State
 from streamsvm.core.svdd import state as svdd
 from streamsvm.core.svdd import updates
-from streamsvm.core.vectors import copy, fill, oldest, select_near, total
+from streamsvm.core.vectors import argmax, copy, fill, oldest, select_near, total
 
 STATUSES = (
     "warmup",
@@ -34,6 +36,7 @@ SUSPECT_SCORE = 50.0
 """What a failed check on a single sensor adds to the score."""
 
 TIE = 1e-9
+LEAST_READINGS = 20  # that a column needs to be given a scale, and so to be watched
 FEWEST_ROWS = 32  # that a window which is a duration keeps, however old
 
 
@@ -90,6 +93,12 @@ def _judge(
     known = s.scores[: min(now.calibrated, len(s.scores))]
     out[1] = (1 + _count_over(known, out[0] - TIE * (1 + abs(out[0])))) / (len(known) + 1)
     out[2] = now.threshold = _threshold(known, now.rate, now.threshold, s.ranked)
+    if out[2] == np.inf:
+        # Too few scores to reach the rate by counting. So that a gross fault is not learned
+        # meanwhile, take the chance of passing the highest to fall with the square of the score.
+        reach, least = 1 + max(known[argmax(known)], 0.0), 1 / (len(known) + 1)
+        out[2] = reach * math.sqrt(least / now.rate) - 1
+        out[1] = min(out[1], least * (reach / (1 + out[0])) ** 2) if 1 + out[0] > reach else out[1]
     _blame(s, design, model, out[3:])
     alarm, slot = out[1] <= now.rate, now.seen % SPAN
     s.alarmed[slot] = (s.alarmed[slot] & 2) + alarm  # what waits here is learned below
@@ -144,7 +153,8 @@ def _learn(s: State, design: Design, model: svdd.State, record: Floats, elapsed:
     now.learned, now.calibrated = now.learned + 1, now.calibrated + 1
     for j in range(len(s.last)):  # a constant column that has begun to move needs a scale
         stale |= design.per_scale[j] == 0 and abs(record[j] - design.centre[j]) > 0
-    if stale:
+        now.unscaled += np.isnan(design.centre[j]) and not np.isnan(record[j])
+    if stale or now.unscaled >= LEAST_READINGS:
         now.rebuild_at = now.learned
 
 

@@ -6,6 +6,7 @@ from streamsvm.core import kernels, scales, widths
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.monitor import sensors
 from streamsvm.core.monitor.state import Design
+from streamsvm.core.monitor.verdict import LEAST_READINGS
 from streamsvm.core.svdd import summary
 from streamsvm.core.svdd.solver import Rows, Settings, SVDDSolver
 from streamsvm.core.svdd.state import AUTO
@@ -25,12 +26,10 @@ LOOSE = (1.0, 16)
 """Independent rows often hold outliers, which bend the correlations. They are whitened with this
 much ridge, and hardly at all from this many columns on."""
 
-LEAST_READINGS = 20
-"""A column with fewer is ignored until it has them."""
-
 LEAP = (6.0, 1.5)
 """A leap is this many standard deviations of the changes, and this many times the third largest."""
 
+RECENT = 256
 FOLDS = 5
 
 
@@ -68,6 +67,8 @@ def design(records: Floats, serial: bool | None = None) -> Design:
         gain = emphasis = np.ones(D)
         whitening = (axes / np.sqrt(strength + LOOSE[0] + (D / LOOSE[1]) ** 4)) @ axes.T
         whitening /= np.trace(whitening) / D
+    # Filled gaps do not scatter as readings do, so a column counts by how much of it was read.
+    gain = gain * np.resize(np.sqrt((~np.isnan(values[-RECENT:])).mean(axis=0)), len(gain))
     precision = (axes / strength) @ axes.T
     return Design(
         centre, per_scale, precision, whitening, gain, emphasis, *_ranges(values, changes, serial)

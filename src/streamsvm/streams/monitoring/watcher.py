@@ -1,5 +1,6 @@
 """The Python object that owns a monitor's state: it builds and rebuilds what is normal."""
 
+import logging
 import math
 from typing import Any, NamedTuple
 
@@ -160,6 +161,14 @@ class Watcher:
         self.now.learned, self.now.calibrated, self.now.held = len(records), len(scores), 0
         self.now.period = PERIOD
         self._adopt(design, solver, settled=True)
+        if len(unseen := np.flatnonzero(np.isnan(design.centre[: len(s.last)]))):
+            until = "accept()" if self.settings.policy == state.FROZEN else "it has 20"
+            logging.getLogger("streamsvm").warning(
+                "Sensor %d of %d has too few readings to be watched, until %s.",
+                unseen[0] + 1,
+                len(s.last),
+                until,
+            )
 
     def _rebuild(self) -> None:
         """Follow the learned rows with new scales; the detector's rows keep their weights."""
@@ -173,7 +182,7 @@ class Watcher:
     def _adopt(self, design: Design, solver: SVDDSolver, settled: bool) -> None:
         """With `settled`, a sensor that is stuck or has leapt is from now on normal as it is."""
         self.design, self.solver, s = design, solver, self.state
-        period = max(self.now.period, len(solver))
+        period, self.now.unscaled = max(self.now.period, len(solver)), 0
         self.now.rebuild_at = self.now.learned + min(self.now.learned, period)
         if settled:
             s.anchor[:], s.longest[:] = np.nan, np.maximum(s.longest, s.run)
