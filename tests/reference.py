@@ -188,10 +188,10 @@ class Description:
         self.K = kernel(self.X, self.X)
         self.H = self.K + np.diag(1 / (2 * C * np.asarray(weights)))
         self.H_inv = np.linalg.inv(self.H)
-        # Products with the inverse would cancel, and lose three more digits than a solve.
-        Pk, Pe = np.linalg.solve(self.H, np.c_[np.diag(self.K), np.ones(len(self.X))]).T
-        eta = (2 - Pk.sum()) / Pe.sum()
-        self.alpha = (Pk + eta * Pe) / 2
+        # One system for alpha and eta: combining the solves for k and for e would cancel.
+        e = np.ones((len(self.X), 1))
+        bordered = np.block([[2 * self.H, -e], [e.T, np.zeros((1, 1))]])
+        self.alpha = np.linalg.solve(bordered, np.append(np.diag(self.K), 1.0))[:-1]
         self.radius2 = self.distance2(self.X).mean()
 
     def distance2(self, X):
