@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo lab test lint
+.PHONY: demo lab test lint docs
 
 demo: $(VENV)/.installed
 	$(BIN)/streamsvm demo
@@ -18,6 +18,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy src
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.installed-dev
+	$(BIN)/zensical build --strict --clean
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
