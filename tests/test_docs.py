@@ -56,7 +56,7 @@ def test_the_commands_of_a_page_use_options_that_exist(page):
 
 @pytest.mark.parametrize("path", SOURCES, ids=lambda path: path.name)
 def test_the_examples_in_docstrings_hold(path):
-    name = ".".join(path.relative_to(ROOT / "src").with_suffix("").parts)
+    name = ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__")
     failed, attempted = doctest.testmod(importlib.import_module(name))
     assert attempted > failed == 0
 

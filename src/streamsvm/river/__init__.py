@@ -13,8 +13,8 @@ from sklearn.exceptions import NotFittedError
 
 from streamsvm.extras import needing
 from streamsvm.models import svdd, svr
+from streamsvm.river.features import FixedFeatures
 from streamsvm.streams import forecaster, monitor
-from streamsvm.streams.features import FixedFeatures
 
 with needing("river", "streamsvm.river"):
     from river import base
