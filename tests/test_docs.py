@@ -35,7 +35,9 @@ def command_reference():
 
 
 def test_the_command_reference_is_up_to_date():
-    assert (ROOT / "docs" / "commands.md").read_text("utf-8") == command_reference()
+    # Versions of click wrap the same words differently.
+    written = (ROOT / "docs" / "commands.md").read_text("utf-8")
+    assert "".join(written.split()) == "".join(command_reference().split())
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
