@@ -1,8 +1,9 @@
 PYTHON ?= python3
+PYTHONS ?= python3.11 python3.13
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo lab test lint docs
+.PHONY: demo lab test lint docs package-check
 
 demo: $(VENV)/.installed
 	$(BIN)/streamsvm demo
@@ -21,6 +22,12 @@ lint: $(VENV)/.installed-dev
 
 docs: $(VENV)/.installed-dev
 	$(BIN)/zensical build --strict --clean
+
+# Slow, so not part of .ci/run. Name the oldest Python first.
+package-check: export PATH := $(abspath $(BIN)):$(PATH)
+package-check: $(VENV)/.installed-dev
+	scripts/check-package $(PYTHONS)
+	scripts/check-bounds $(firstword $(PYTHONS))
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
