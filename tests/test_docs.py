@@ -34,10 +34,15 @@ def command_reference():
     return "\n".join(sections)
 
 
+def essence(reference):
+    # Versions of click wrap the same words differently. And a command keeps the help option of its
+    # first run, which lacks -h if another test has called it outside its group.
+    return "".join(reference.split()).replace("-h,--help", "--help")
+
+
 def test_the_command_reference_is_up_to_date():
-    # Versions of click wrap the same words differently.
     written = (ROOT / "docs" / "commands.md").read_text("utf-8")
-    assert "".join(written.split()) == "".join(command_reference().split())
+    assert essence(written) == essence(command_reference())
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
