@@ -16,9 +16,7 @@ def demo() -> None:
     _show_forecasts(console)
     _show_monitor(console)
     console.print("\n[bold]On your own data[/]")
-    console.print(
-        "  streamsvm forecast FILE.csv --target COLUMN --out forecasts.csv --report run.html"
-    )
+    console.print("  streamsvm forecast FILE.csv --target COLUMN --report run.html")
     console.print("  streamsvm monitor FILE.csv --out alarms.csv --events events.csv")
 
 

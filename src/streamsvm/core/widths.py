@@ -5,6 +5,7 @@ import numpy as np
 from streamsvm.core import kernels
 from streamsvm.core.buffers import Floats
 from streamsvm.core.jit import jit
+from streamsvm.core.vectors import median
 
 NAMES = ("scale", "auto", "median")
 MEDIAN_ROWS = 2048
@@ -38,8 +39,9 @@ def _median_distance(kind: int, X: Floats) -> float:
     X = np.ascontiguousarray(X[:: -(-len(X) // MEDIAN_ROWS)])
     distances = np.empty(len(X) * (len(X) - 1) // 2)
     _distances(kind, X, np.ascontiguousarray(X.T), distances)
-    distances = distances[distances > 0]
-    return float(np.median(distances, overwrite_input=True)) if len(distances) else 0.0
+    if not distances.all():
+        distances = distances[distances > 0]
+    return median(distances) if len(distances) else 0.0
 
 
 @jit

@@ -45,7 +45,7 @@ def design(records: Floats, serial: bool | None = None) -> Design:
     unseen = (~np.isnan(values)).sum(axis=0) < min(n // 2, LEAST_READINGS)
     centre[unseen], scale[unseen] = np.nan, 0.0
     per_scale = scales.inverse(scale)
-    Z, before = (np.nan_to_num(_near((v - centre) * per_scale)) for v in (values, values - changes))
+    Z, before = (_near((v - centre) * per_scale) for v in (values, values - changes))
     known = ~np.isnan(changes)
     squares = np.where(known, Z - before, 0.0) ** 2
     Z -= Z.mean(axis=0)
@@ -76,7 +76,8 @@ def design(records: Floats, serial: bool | None = None) -> Design:
 
 
 def _near(z: Floats) -> Floats:
-    return np.clip(z, -sensors.SMOOTH_CLIP, sensors.SMOOTH_CLIP)
+    z[np.isnan(z)] = 0.0
+    return np.clip(z, -sensors.SMOOTH_CLIP, sensors.SMOOTH_CLIP, out=z)
 
 
 def _ranges(values: Floats, changes: Floats, serial: bool) -> tuple[Floats, Floats, Floats]:
