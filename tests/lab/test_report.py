@@ -8,20 +8,16 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from benchmarks import browser
 from streamsvm.cli import main
 
 NAME = '</script><i id="markup">NOx & "co"'
 
 
-pytestmark = pytest.mark.skipif(bool(browser.missing()), reason=str(browser.missing()))
-
-
 @contextmanager
-def on_a_phone(path):
+def on_a_phone(chromium, path):
     """Open a page, which must fit the screen, raise no error and load nothing."""
-    with browser.chromium() as chromium:
-        page, problems, requests = chromium.new_page(viewport={"width": 390, "height": 900}), [], []
+    with chromium.new_page(viewport={"width": 390, "height": 900}) as page:
+        problems, requests = [], []
         page.on("pageerror", lambda error: problems.append(error))
         page.on("console", lambda message: problems.append(message.text))
         page.on("request", lambda request: requests.append(request.url))
@@ -32,7 +28,7 @@ def on_a_phone(path):
     assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
 
 
-def test_the_report_reads_out_zooms_and_loads_nothing(tmp_path):
+def test_the_report_reads_out_zooms_and_loads_nothing(chromium, tmp_path):
     from playwright.sync_api import expect
 
     times, y = pd.date_range("2024-01-01", periods=480, freq="h"), np.arange(480) % 24
@@ -41,7 +37,7 @@ def test_the_report_reads_out_zooms_and_loads_nothing(tmp_path):
     words = ["forecast", "-", "--target", NAME, "--time", "time", "--steps", "24"]
     result = CliRunner().invoke(main, [*words, "--report", str(path)], input=table)
 
-    with on_a_phone(path) as page:
+    with on_a_phone(chromium, path) as page:
         expect(page.locator("#subject")).to_have_text(f"{NAME} in standard input")
         expect(page.locator("#markup")).to_have_count(0)
         assert f"error {page.locator('.headline dd').first.inner_text()};" in result.stderr
@@ -62,7 +58,7 @@ def test_the_report_reads_out_zooms_and_loads_nothing(tmp_path):
         expect(errors).to_contain_text(everything)
 
 
-def test_a_monitors_report_lists_events_with_their_sensors_and_zooms_to_them(tmp_path):
+def test_a_monitors_report_lists_events_with_their_sensors_and_zooms_to_them(chromium, tmp_path):
     from playwright.sync_api import expect
 
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(1600, 3)), columns=["a", NAME, "c"])
@@ -74,7 +70,7 @@ def test_a_monitors_report_lists_events_with_their_sensors_and_zooms_to_them(tmp
     rows = pd.read_csv(StringIO(result.stdout), index_col="row")
     (renewed,) = rows.index[rows.status == "new normal"]
 
-    with on_a_phone(path) as page:
+    with on_a_phone(chromium, path) as page:
         scores = page.locator("#plot-0")
         expect(page.locator("#markup")).to_have_count(0)
         expect(page.locator("#shares dt").first).to_have_text(NAME)
