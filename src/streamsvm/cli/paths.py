@@ -1,4 +1,4 @@
-"""Open the input and output that the command line names; ``-`` is the standard stream."""
+"""Open an output that the command line names; ``-`` is standard output."""
 
 from pathlib import Path
 from typing import IO
@@ -6,19 +6,6 @@ from typing import IO
 import click
 
 from streamsvm.cli.errors import BadInput
-
-
-def input_name(file: str) -> str:
-    """Return what a report calls its input."""
-    return "standard input" if file == "-" else Path(file).name
-
-
-def require_distinct(**outputs: str | None) -> None:
-    """Refuse two options, given by their names, that would write to the same place."""
-    taken: dict[Path, str] = {}
-    for option, file in outputs.items():
-        if file and (first := taken.setdefault(Path(file).resolve(), option)) != option:
-            raise BadInput(f"--{first} and --{option} are both {file}; choose another name.")
 
 
 def open_output(out: str, *inputs: str) -> IO[str]:

@@ -17,8 +17,6 @@ _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
 _ANY_TROUBLE = re.compile(r'[",\r\n]|\0\s*[-=+@\t]')
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
 
 class ResultFile:
     """A CSV file in UTF-8, or standard output for "-", flushed at each write.
