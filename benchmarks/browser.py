@@ -49,9 +49,9 @@ def chromium() -> "Iterator[Browser]":
 def serving(scenes: "list[Scene]") -> Iterator[str]:
     """Serve a Lab of these scenes, and give its address."""
     from streamsvm.lab import server
-    from streamsvm.lab.bench import Bench
+    from streamsvm.lab.player import Player
 
-    runner = server.runner(server.application(Bench(scenes)))
+    runner = server.runner(server.application(Player(scenes)))
     with server.listen(0) as listener:
         thread = Thread(target=runner.run, args=[[listener]])
         thread.start()

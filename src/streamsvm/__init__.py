@@ -4,33 +4,49 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from streamsvm.jobs.frames import run_by
+    from streamsvm.forecast.forecaster import Forecaster, Prediction
     from streamsvm.loading import load
-    from streamsvm.models.svdd import ORLSSVDD
+    from streamsvm.models.svdd import ORLSSVDD, Iteration
     from streamsvm.models.svr import OnlineSVR
-    from streamsvm.streams.forecaster import Forecaster
-    from streamsvm.streams.monitor import Monitor
+    from streamsvm.models.svr_trace import Move
+    from streamsvm.monitor.events import Event
+    from streamsvm.monitor.monitor import Monitor, Verdict
+    from streamsvm.run.frames import run_by
 
-__version__ = "0.1.0"
-__all__ = ["ORLSSVDD", "Forecaster", "Monitor", "OnlineSVR", "load", "run_by"]
+__version__ = "0.2.0"
+__all__ = [
+    "ORLSSVDD",
+    "Event",
+    "Forecaster",
+    "Iteration",
+    "Monitor",
+    "Move",
+    "OnlineSVR",
+    "Prediction",
+    "Verdict",
+    "load",
+    "run_by",
+]
 
 MODELS = ("OnlineSVR", "ORLSSVDD", "Forecaster", "Monitor")
 
 # Imported on first use: scikit-learn and Numba take over a second, which `--help` must not pay.
 _MODULE_OF = {
-    "ORLSSVDD": "streamsvm.models.svdd",
-    "OnlineSVR": "streamsvm.models.svr",
-    "Forecaster": "streamsvm.streams.forecaster",
-    "Monitor": "streamsvm.streams.monitor",
-    "load": "streamsvm.loading",
-    "run_by": "streamsvm.jobs.frames",
+    **dict.fromkeys(["ORLSSVDD", "Iteration"], "models.svdd"),
+    **dict.fromkeys(["Forecaster", "Prediction"], "forecast.forecaster"),
+    **dict.fromkeys(["Monitor", "Verdict"], "monitor.monitor"),
+    "OnlineSVR": "models.svr",
+    "Move": "models.svr_trace",
+    "Event": "monitor.events",
+    "load": "loading",
+    "run_by": "run.frames",
 }
 
 
 def __getattr__(name: str) -> object:
     if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_MODULE_OF[name]), name)
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -3,8 +3,9 @@
 from typing import Any
 
 import streamsvm
-from streamsvm.files import model_file
-from streamsvm.files.atomic import PathLike
+from streamsvm.errors import InputError
+from streamsvm.saving import model_file
+from streamsvm.saving.atomic import PathLike
 
 
 def load(path: PathLike) -> Any:
@@ -17,10 +18,10 @@ def load(path: PathLike) -> Any:
     """
     kind, saved = model_file.read(path)
     if kind not in streamsvm.MODELS:
-        raise ValueError(
+        raise InputError(
             f"{path} holds a {kind}, not one model. `streamsvm inspect` takes its folder."
         )
     try:
         return getattr(streamsvm, kind).restore(saved)
     except (KeyError, IndexError, TypeError) as error:
-        raise ValueError(f"{path} does not hold a whole {kind}: {error!r}.") from error
+        raise InputError(f"{path} does not hold a whole {kind}: {error!r}.") from error

@@ -2,7 +2,7 @@ import pytest
 
 from streamsvm.cli.errors import BadInput
 from streamsvm.cli.reading import choose_columns, describe, read_all
-from streamsvm.files.tables import open_table
+from streamsvm.tables import open_table
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
-from streamsvm.files import model_file
-from streamsvm.lab.recorder import Recorder
+from streamsvm.console.recorder import Recorder
+from streamsvm.saving import model_file
 
 
 def values():

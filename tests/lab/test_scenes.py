@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose
 
 from streamsvm import ORLSSVDD
 from streamsvm.lab import drawing, examples, own_rows
-from streamsvm.lab.bench import Bench
+from streamsvm.lab.player import Player
 
-BENCH = Bench(examples.ready_made())
+BENCH = Player(examples.ready_made())
 BETWEEN_SETS = ["support-remaining", "support-error", "error-support", "remaining-support"]
 
 

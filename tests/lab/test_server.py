@@ -5,7 +5,7 @@ import json
 import httpx
 import pytest
 
-from streamsvm.lab import bench, server
+from streamsvm.lab import player, server
 from streamsvm.lab.scenes import svdd_parameters, svr_parameters
 
 JSON = {"Content-Type": "application/json"}
@@ -70,11 +70,11 @@ def test_a_large_request_is_refused_with_or_without_its_length(client):
 
 
 def test_the_model_and_its_history_are_limited(client):
-    rows = [{"row": row} for row in range(bench.MOST_POINTS + 1)]
+    rows = [{"row": row} for row in range(player.MOST_POINTS + 1)]
     assert client.post("/frame", json=svr(*rows[:-1])).status_code == 200
     assert "at most 400 points" in client.post("/frame", json=svr(*rows)).text
     assert "from 1 to 400" in client.post("/frame", json=svr(window=401)).text
-    long = [{"forget": 0}] * (bench.MOST_STEPS + 1)
+    long = [{"forget": 0}] * (player.MOST_STEPS + 1)
     assert "at most 6,000 steps" in client.post("/frame", json=svr(*long)).text
 
 

@@ -35,8 +35,8 @@ def _show_forecasts(console: Console) -> None:
 
     from streamsvm import Forecaster
     from streamsvm.datasets.series import mauna_loa_co2, sunspots
-    from streamsvm.jobs.forecasting import ForecastJob
-    from streamsvm.jobs.rows import Rows
+    from streamsvm.forecast.job import ForecastJob
+    from streamsvm.rows import Rows
 
     console.print("[bold]Forecasting real series with a pool of online SVRs[/]")
     console.print("Each value is predicted from the ones before it, and then learned.")
@@ -67,8 +67,8 @@ def _show_monitor(console: Console) -> None:
     from streamsvm import Monitor
     from streamsvm.cli.summary import speed_line
     from streamsvm.datasets.plant import simulated_plant
-    from streamsvm.jobs.monitoring import MonitorJob
-    from streamsvm.jobs.rows import Rows
+    from streamsvm.monitor.job import MonitorJob
+    from streamsvm.rows import Rows
 
     plant = simulated_plant()
     console.print("\n[bold]Monitoring a simulated plant with ORLS-SVDD[/]")

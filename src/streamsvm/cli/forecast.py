@@ -8,8 +8,8 @@ from streamsvm.cli import options, reading, running, summary
 from streamsvm.cli.errors import BadInput
 
 if TYPE_CHECKING:
-    from streamsvm.files.tables import Table
-    from streamsvm.jobs.label_file import LabelFile
+    from streamsvm.run.label_file import LabelFile
+    from streamsvm.tables import Table
 
 
 @click.command()
@@ -118,8 +118,8 @@ def forecast(
                 f"add --ignore {','.join(features)}."
             )
         from streamsvm import Forecaster
-        from streamsvm.jobs.forecasting import ForecastJob
-        from streamsvm.jobs.run import Source
+        from streamsvm.forecast.job import ForecastJob
+        from streamsvm.run.runner import Source
 
         job, source = (
             ForecastJob(Forecaster(**settings), bool(labels)),
@@ -129,7 +129,7 @@ def forecast(
             source,
             job,
             reserved,
-            "forecast_report",
+            "forecast_page",
             (name, features),
             summary.forecast_lines,
             steps,
@@ -148,9 +148,9 @@ def _label_file(
     delay: str | None,
     saved: dict[str, Any],
 ) -> "LabelFile":
-    from streamsvm.files.tables import open_table
-    from streamsvm.jobs.label_file import LabelFile
-    from streamsvm.streams.clock import duration
+    from streamsvm.clock import duration
+    from streamsvm.run.label_file import LabelFile
+    from streamsvm.tables import open_table
 
     by, seconds = (
         None if key is None else table.names[key],

@@ -13,7 +13,7 @@ def inspect(model: str) -> None:
     MODEL is a model file, or the --state folder of a run.
     """
     from streamsvm import load
-    from streamsvm.jobs.checkpoint import summary
+    from streamsvm.run.checkpoint import summary
 
     facts = summary(Path(model)) if Path(model).is_dir() else load(model).summary()
     width = max(map(len, facts))

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from streamsvm import tables
 from streamsvm.cli import options
 from streamsvm.cli.messages import say
 from streamsvm.cli.reading import choose_columns, describe, number_column, read_all, reading_options
 from streamsvm.extras import needing
-from streamsvm.files import tables
-from streamsvm.files.tables import ReadOptions
+from streamsvm.tables import ReadOptions
 
 if TYPE_CHECKING:
     from streamsvm.lab.scenes import Scene
@@ -64,21 +64,21 @@ def lab(
 
     with needing("lab", "The Lab"):
         from streamsvm.lab import examples, recording, server
-        from streamsvm.lab.bench import Bench
+        from streamsvm.lab.player import Player
 
     own, notes = _own_scenes(file, reading, target, features, ignore) if file else ([], [])
-    bench = Bench(own + examples.ready_made())
+    player = Player(own + examples.ready_made())
     if export:
-        page = recording.recorded_page(bench)
+        page = recording.recorded_page(player)
         with open_output(export, file or "-") as out:
             out.write(page)
         say("\n".join([*notes, f"Wrote {export}."]))
         return
     # On matrices this small, BLAS threads only wait for each other and for the browser.
     with server.listen(port) as listener, threadpool_limits(1), suppress(KeyboardInterrupt):
-        for scene in bench.scenes.values():  # compile now, so that the first click is quick
-            bench.frame({**scene.description(), "scene": scene.key})
-        runner = server.runner(server.application(bench))
+        for scene in player.scenes.values():  # compile now, so that the first click is quick
+            player.frame({**scene.description(), "scene": scene.key})
+        runner = server.runner(server.application(player))
         say("\n".join([*notes, f"The Lab is at {server.address(listener)} (Ctrl-C stops it)."]))
         if not no_browser:
             # With a browser that stays in the foreground, opening it waits until it closes.

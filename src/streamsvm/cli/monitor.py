@@ -8,7 +8,7 @@ from streamsvm.cli import options, reading, running, summary
 from streamsvm.cli.errors import BadInput
 
 if TYPE_CHECKING:
-    from streamsvm.files.tables import Table
+    from streamsvm.tables import Table
 
 
 @click.command()
@@ -79,13 +79,13 @@ def monitor(
         ):
             raise BadInput("No column with numbers is left to monitor.")
         from streamsvm import Monitor
-        from streamsvm.jobs.monitoring import MonitorJob
-        from streamsvm.jobs.run import Source
+        from streamsvm.monitor.job import MonitorJob
+        from streamsvm.run.runner import Source
 
         sensors, name = [table.names[j] for j in columns], None if y is None else table.names[y]
         source, job = Source(table, columns, y, key), MonitorJob(Monitor(**settings), sensors)
         return running.Plan(
-            source, job, reserved, "monitor_report", (sensors, name), summary.monitor_lines
+            source, job, reserved, "monitor_page", (sensors, name), summary.monitor_lines
         )
 
     running.execute(request, settings | {"truth": truth}, plan, events=events)

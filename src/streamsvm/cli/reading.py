@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from streamsvm.cli.errors import BadInput
-from streamsvm.files.tables import options as choices
-from streamsvm.files.tables.errors import listed, quoted
-from streamsvm.files.tables.options import ReadOptions
+from streamsvm.tables import options as choices
+from streamsvm.tables.errors import listed, quoted
+from streamsvm.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     from streamsvm.core.buffers import Floats
-    from streamsvm.files.tables.table import Table
+    from streamsvm.tables.table import Table
 
 _BATCH = 4096
 _REASONS = {"text": "text", "time": "times", "counter": "row counters", "empty": "empty"}

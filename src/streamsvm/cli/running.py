@@ -17,10 +17,10 @@ from streamsvm.cli.errors import BadInput
 from streamsvm.cli.messages import progress_bar, say
 
 if TYPE_CHECKING:
-    from streamsvm.files.tables import Batch, ReadOptions, Table
-    from streamsvm.jobs.fleet import Ending, Outcome
-    from streamsvm.jobs.rows import Rows
-    from streamsvm.jobs.run import Source
+    from streamsvm.rows import Rows
+    from streamsvm.run.fleet import Ending, Outcome
+    from streamsvm.run.runner import Source
+    from streamsvm.tables import Batch, ReadOptions, Table
 
 NAMED_ERRORS = 5
 
@@ -110,9 +110,9 @@ def execute(
         [request.file, labels, request.state and f"{request.state}/state.npz"],
         {"out": request.out, "report": request.report, "events": events},
     )
-    from streamsvm.files.tables import open_table
-    from streamsvm.jobs import checkpoint, crew
-    from streamsvm.jobs.run import Run, stopping_on_signals
+    from streamsvm.run import checkpoint, crew
+    from streamsvm.run.runner import Run, stopping_on_signals
+    from streamsvm.tables import open_table
 
     with _quiet_on_closed_pipe(), contextlib.ExitStack() as stack:
         checkpoints = None
@@ -203,16 +203,16 @@ def _listeners(
     events: str | None,
     saved: dict[str, Any],
 ) -> dict[str, Any]:
-    from streamsvm.jobs.outputs import EventLines, ResultLines
+    from streamsvm.run.outputs import EventLines, ResultLines
 
     table, listeners = plan.source.table, dict[str, Any]()
     key = None if plan.source.key is None else table.names[plan.source.key]
     if request.report:
         from importlib import import_module
 
-        from streamsvm.lab.reports import Reports
+        from streamsvm.console.report_files import Reports
 
-        kind = import_module(f"streamsvm.lab.{plan.report}")
+        kind = import_module(f"streamsvm.console.{plan.report}")
         listeners["report"] = Reports(
             request.report,
             key is not None,

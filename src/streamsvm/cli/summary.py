@@ -7,10 +7,10 @@ from math import isnan
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from streamsvm.jobs.events import Highlights
-    from streamsvm.jobs.fleet import Ending
-    from streamsvm.jobs.truth import Detection
-    from streamsvm.streams.monitoring.events import Event
+    from streamsvm.monitor.events import Event
+    from streamsvm.monitor.highlights import Highlights
+    from streamsvm.monitor.truth import Detection
+    from streamsvm.run.fleet import Ending
 
 LEADERS, EVENTS, KEYS = 3, 5, 20
 
@@ -111,8 +111,8 @@ def _largest(count: int) -> str:
 
 
 def _place(event: "Event") -> str:
-    from streamsvm.jobs.events import rows_text
-    from streamsvm.streams import clock
+    from streamsvm import clock
+    from streamsvm.monitor.highlights import rows_text
 
     rows = rows_text(event)
     return rows if event.start_time is None else f"{rows} ({clock.text(event.start_time)})"

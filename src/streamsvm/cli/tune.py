@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from streamsvm import tables
 from streamsvm.cli import options
 from streamsvm.cli.errors import BadInput
 from streamsvm.cli.messages import run_with_progress, say
@@ -17,8 +18,7 @@ from streamsvm.cli.reading import (
     reading_options,
     reading_words,
 )
-from streamsvm.files import tables
-from streamsvm.files.tables import ReadOptions
+from streamsvm.tables import ReadOptions
 
 if TYPE_CHECKING:
     from streamsvm.models.tuning import Ranking
@@ -113,8 +113,8 @@ def tune(
 
     import numpy as np
 
-    from streamsvm.jobs.workers import mapping
     from streamsvm.models.tuning import search
+    from streamsvm.run.workers import mapping
 
     lagged = [np.append(np.full(k, np.nan), y[:-k]) for k in range(1, lags + 1)]
     with mapping(jobs, scheduler) as spread:

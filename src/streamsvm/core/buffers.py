@@ -6,6 +6,8 @@ import numpy as np
 import psutil
 from numpy.typing import DTypeLike, NDArray
 
+from streamsvm.errors import InputError
+
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Scalars: TypeAlias = NDArray[Any]
@@ -55,12 +57,12 @@ def copy_into(target: NDArray[Any], source: NDArray[Any]) -> None:
 def require_memory(numbers: int, rows: int) -> None:
     """Refuse, before they are allocated, buffers that the machine cannot hold."""
     if rows > MAX_ROWS:
-        raise ValueError(
+        raise InputError(
             f"A model holds at most {MAX_ROWS:,} rows. Set `window` to keep only the newest ones."
         )
     needed = 8 * numbers
     if needed > _UNCHECKED and needed > MEMORY_SHARE * (free := psutil.virtual_memory().available):
-        raise ValueError(
+        raise InputError(
             f"A model of {rows:,} rows needs {needed / 1e9:,.1f} GB here, and {free / 1e9:,.1f} GB"
             " are free. Set a smaller `window` to keep only the newest rows."
         )

@@ -4,6 +4,7 @@ import numpy as np
 
 from streamsvm.core import kernels, widths
 from streamsvm.core.buffers import Floats
+from streamsvm.errors import InputError
 from streamsvm.lab.scenes import OPENING_ROWS, Scene, opening_steps, svdd_parameters, svr_parameters
 
 MOST_FEATURES = 500
@@ -16,7 +17,7 @@ def from_rows(title: str, names: list[str], table: Floats) -> list[Scene]:
     The SVR predicts the last column. A single column is set against its past.
     """
     if not 0 < table.shape[1] <= MOST_FEATURES:
-        raise ValueError(
+        raise InputError(
             f"The Lab shows 1 to {MOST_FEATURES} columns of numbers; choose some with --features."
         )
     if table.shape[1] == 1:
@@ -24,7 +25,7 @@ def from_rows(title: str, names: list[str], table: Floats) -> list[Scene]:
     complete = table[np.isfinite(table).all(axis=1)]
     table = complete[:MOST_STREAM_ROWS]
     if len(table) < 3:
-        raise ValueError(
+        raise InputError(
             "The Lab needs at least 3 rows without gaps; --ignore leaves out a column."
         )
     opening = table[:OPENING_ROWS]

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from streamsvm.lab import formulas, pages
-from streamsvm.lab.bench import Bench
+from streamsvm.lab import formulas
+from streamsvm.lab.player import Player
 from streamsvm.lab.scenes import Scene, Step
+from streamsvm.web import pages
 
 RECORDED_STEPS = 24
 """A recording holds this many steps of a stream, or of the user's own history."""
@@ -12,31 +13,31 @@ RECORDED_STEPS = 24
 _MODULES = ("lab", "source", "controls", "svdd", "svr", "matrix", "chart", "dom")
 
 
-def live_page(bench: Bench) -> str:
+def live_page(player: Player) -> str:
     """Return the page that asks the server for each frame."""
-    return _page([scene.description() for scene in bench.scenes.values()], live=True)
+    return _page([scene.description() for scene in player.scenes.values()], live=True)
 
 
-def recorded_page(bench: Bench) -> str:
+def recorded_page(player: Player) -> str:
     """Return a page that holds every scene's frames."""
-    return _page(_recordings(bench), live=False)
+    return _page(_recordings(player), live=False)
 
 
-def exported_page(bench: Bench, request: Any) -> str:
+def exported_page(player: Player, request: Any) -> str:
     """Return a recorded page that opens on a live page's state, which `request` gives."""
-    scene, parameters, steps = bench.parse(request)
+    scene, parameters, steps = player.parse(request)
     own = scene.description() | {"parameters": parameters, "steps": steps}
     first = max(min(len(scene.steps), len(steps)), len(steps) - RECORDED_STEPS)
     story = "The steps that led up to this export. Undo and Step move through them."
     named = {"key": "own", "title": "As exported", "story": story, "lasting": True}
-    opening = _recorded(bench, own, [], first) | named | {"suggestion": None}
-    return _page([opening, *_recordings(bench)], live=False)
+    opening = _recorded(player, own, [], first) | named | {"suggestion": None}
+    return _page([opening, *_recordings(player)], live=False)
 
 
-def _recordings(bench: Bench) -> list[dict[str, Any]]:
+def _recordings(player: Player) -> list[dict[str, Any]]:
     return [
-        _recorded(bench, scene.description(), _continuation(scene), len(scene.steps))
-        for scene in bench.scenes.values()
+        _recorded(player, scene.description(), _continuation(scene), len(scene.steps))
+        for scene in player.scenes.values()
     ]
 
 
@@ -47,10 +48,12 @@ def _continuation(scene: Scene) -> list[Step]:
     return [{"row": row} for row in rows]
 
 
-def _recorded(bench: Bench, scene: dict[str, Any], more: list[Step], first: int) -> dict[str, Any]:
+def _recorded(
+    player: Player, scene: dict[str, Any], more: list[Step], first: int
+) -> dict[str, Any]:
     steps = scene["steps"] + more
     request = {"scene": scene["key"], "parameters": scene["parameters"]}
-    frames = {n: bench.frame(request | {"steps": steps[:n]}) for n in range(first, len(steps) + 1)}
+    frames = {n: player.frame(request | {"steps": steps[:n]}) for n in range(first, len(steps) + 1)}
     return scene | {"frames": frames, "recordedSteps": steps}
 
 

@@ -14,8 +14,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from streamsvm.errors import InputError
 from streamsvm.lab import recording
-from streamsvm.lab.bench import Bench
+from streamsvm.lab.player import Player
 
 HOST = "127.0.0.1"
 MOST_BYTES = 1 << 20
@@ -28,9 +29,9 @@ _HEADERS = {
 }
 
 
-def application(bench: Bench) -> Starlette:
+def application(player: Player) -> Starlette:
     """Return the Lab as an ASGI application."""
-    page = recording.live_page(bench)
+    page = recording.live_page(player)
 
     async def index(request: Request) -> Response:
         return HTMLResponse(page, headers=_HEADERS)
@@ -38,11 +39,11 @@ def application(bench: Bench) -> Starlette:
     routes = [
         Route("/", index),
         Route(
-            "/frame", _answering(lambda asked: JSONResponse(bench.frame(asked))), methods=["POST"]
+            "/frame", _answering(lambda asked: JSONResponse(player.frame(asked))), methods=["POST"]
         ),
         Route(
             "/export",
-            _answering(lambda asked: HTMLResponse(recording.exported_page(bench, asked))),
+            _answering(lambda asked: HTMLResponse(recording.exported_page(player, asked))),
             methods=["POST"],
         ),
     ]
@@ -56,7 +57,7 @@ def listen(port: int) -> socket.socket:
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:
-        raise ValueError(
+        raise InputError(
             f"Cannot listen on port {port}: {error.strerror}. Try another --port."
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a small reply waits 40 ms

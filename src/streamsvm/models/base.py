@@ -11,14 +11,14 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
+from streamsvm import checks, one_row
 from streamsvm.core import kernels, widths
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.svdd.solver import SVDDSolver
 from streamsvm.core.svr.solver import SVRSolver
 from streamsvm.core.vectors import within
-from streamsvm.models import checks, rows
-from streamsvm.models.rows import Row
-from streamsvm.models.saving import Saveable
+from streamsvm.one_row import Row
+from streamsvm.saving.saveable import Saveable
 
 LAST_ESTIMATE = 1024
 """A model that starts empty re-estimates a named gamma at 2, 4, … this many rows learned."""
@@ -39,7 +39,7 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[mis
     _parameters: "operator.attrgetter[Any]"  # those that shape the solution
     _applied: tuple[Any, ...] = ()  # their values in the present solution
     _estimate_at = 0  # the count of rows learned at which gamma is next estimated, or 0
-    _names: rows.Names = None
+    _names: one_row.Names = None
     _solver: Solver
     _solver_type: type[Solver]
 
@@ -227,19 +227,19 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[mis
     def _row(self, x: Row) -> Floats:
         """Validate one row. The first row of a model sets its features."""
         if hasattr(self, "_solver"):
-            row = rows.as_array(x, self._names, self.n_features_in_)
+            row = one_row.as_array(x, self._names, self.n_features_in_)
         else:
-            names = rows.names_of(x)
-            row = rows.as_array(x, names, None)
+            names = one_row.names_of(x)
+            row = one_row.as_array(x, names, None)
             self._set_features(names, len(row))
         if not within(row, checks.LARGEST):
             position = int(np.argmin(np.abs(row) <= checks.LARGEST))
-            raise checks.unusable(rows.label(self._names, position), row[position])
+            raise checks.unusable(one_row.label(self._names, position), row[position])
         if hasattr(self, "_solver") and self._solver.state.kernel.kind > kernels.LAPLACIAN:
             checks.kernel_values(self._solver.state.kernel, row[None])
         return row
 
-    def _set_features(self, names: rows.Names, count: int) -> None:
+    def _set_features(self, names: one_row.Names, count: int) -> None:
         self._names, self.n_features_in_ = names, count
         if names and all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, object)

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin
 
+from streamsvm import checks
 from streamsvm.core import kernels
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.svdd import summary, weights
-from streamsvm.core.svdd.solver import Rows, Settings, SVDDSolver
+from streamsvm.core.svdd.solver import Settings, SVDDSolver, WeightedRows
 from streamsvm.core.svdd.state import AUTO
-from streamsvm.models import checks
 from streamsvm.models.base import KernelModel, parameters
-from streamsvm.models.rows import Row
+from streamsvm.one_row import Row
 
 _SAFE_C = 1e3  # with a unit diagonal and C up to this, no number of rows is ever refused
 
@@ -277,7 +277,7 @@ class ORLSSVDD(OutlierMixin, KernelModel[SVDDSolver]):  # type: ignore[misc]
 
     def _resolved(self, gamma: float | str) -> SVDDSolver:
         self._check_parameters()
-        rows = Rows._make(part[self._newest()] for part in self._solver.rows())
+        rows = WeightedRows._make(part[self._newest()] for part in self._solver.rows())
         kernel = self._kernel_for(gamma, rows.X, np.ones(len(rows.X)))
         solver = SVDDSolver.solve(self._settings(kernel), rows, self._solver.next_id)
         if isinstance(self.nu, str):

@@ -7,15 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import RegressorMixin
 
+from streamsvm import checks
 from streamsvm.core import kernels
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.svr import optimality
 from streamsvm.core.svr.solver import SVRSolver
 from streamsvm.core.svr.start import Problem, rebalanced
-from streamsvm.models import checks
+from streamsvm.errors import InputError
 from streamsvm.models.base import KernelModel, parameters
-from streamsvm.models.rows import Row
 from streamsvm.models.svr_trace import Move, Recorder
+from streamsvm.one_row import Row
 
 
 class OnlineSVR(RegressorMixin, KernelModel[SVRSolver]):  # type: ignore[misc]
@@ -82,7 +83,7 @@ class OnlineSVR(RegressorMixin, KernelModel[SVRSolver]):  # type: ignore[misc]
             n, kept = len(targets), self._newest()
             bounds = self._bounds(sample_weight, n)
             if not bounds.any():
-                raise ValueError("Every sample weight is zero. Give at least one row some weight.")
+                raise InputError("Every sample weight is zero. Give at least one row some weight.")
             columns = (table, targets, bounds, np.arange(n), np.zeros(n))
             self._solver = self._solve(self.gamma, Problem._make(part[kept] for part in columns), n)
             self._applied, self._estimate_at = self._parameters(self), 0
@@ -256,12 +257,12 @@ class OnlineSVR(RegressorMixin, KernelModel[SVRSolver]):  # type: ignore[misc]
     def _bounds(self, sample_weight: Any, n: int) -> Floats:
         weights = np.asarray(1.0 if sample_weight is None else sample_weight, np.float64)
         if weights.shape not in ((), (n,)):
-            raise ValueError(
+            raise InputError(
                 f"sample_weight needs one number for each of {n} rows; got shape {weights.shape}."
             )
         weights = checks.finite("sample_weight", np.broadcast_to(weights, n))
         if (weights < 0).any():
-            raise ValueError(
+            raise InputError(
                 f"sample_weight at row {np.argmax(weights < 0)} is negative. Use 0 or more."
             )
         return float(self.C) * weights

@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.preprocessing import StandardScaler
 
+from streamsvm import checks
 from streamsvm.core.buffers import Floats, Ints
-from streamsvm.models import checks
+from streamsvm.errors import InputError
 from streamsvm.models.svr import OnlineSVR
 
 METHODS = ("predict-then-learn", "leave-one-out", "k-fold")
@@ -182,14 +183,14 @@ def _residuals(model: OnlineSVR, task: Task) -> Floats:
 
 def _complete_rows(X: Floats, y: Floats, max_rows: int | None) -> Ints:
     if X.ndim != 2 or X.shape[1] == 0 or y.shape != X.shape[:1]:
-        raise ValueError(
+        raise InputError(
             f"X must have shape (rows, features) and y (rows,); got {X.shape} and {y.shape}."
         )
     for name, values in (("X", X), ("y", y)):
         checks.finite(name, np.where(np.isnan(values), 0.0, values))
     rows = np.flatnonzero(~np.isnan(X).any(axis=1) & ~np.isnan(y))
     if len(rows) < FEWEST_ROWS:
-        raise ValueError(
+        raise InputError(
             f"Tuning needs at least {FEWEST_ROWS} rows with no missing value; got {len(rows)}."
         )
     if max_rows is not None and max_rows < len(rows):
@@ -202,7 +203,7 @@ def _grid(
 ) -> list[float]:
     values = {checks.number(name, v, strict=strict) for v in (default if given is None else given)}
     if not values:
-        raise ValueError(f"The grid of {name} is empty. Give one value or more.")
+        raise InputError(f"The grid of {name} is empty. Give one value or more.")
     return sorted(values)
 
 

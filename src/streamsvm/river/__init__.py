@@ -12,9 +12,10 @@ from typing import Any
 from sklearn.exceptions import NotFittedError
 
 from streamsvm.extras import needing
+from streamsvm.forecast import forecaster
 from streamsvm.models import svdd, svr
+from streamsvm.monitor import monitor
 from streamsvm.river.features import FixedFeatures
-from streamsvm.streams import forecaster, monitor
 
 with needing("river", "streamsvm.river"):
     from river import base

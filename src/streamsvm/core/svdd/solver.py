@@ -11,6 +11,7 @@ from streamsvm.core.kernels import Kernel
 from streamsvm.core.slices import run_slices
 from streamsvm.core.svdd import inverse, updates, weights
 from streamsvm.core.svdd.state import BLOCK, State, allocate, enlarged
+from streamsvm.errors import InputError
 
 NO_LEDGER = np.empty((0, len(weights.LEDGER)))
 _advance, _probe = unchecked(updates.advance), unchecked(updates.probe)
@@ -28,7 +29,7 @@ class Settings(NamedTuple):
     window: int | None
 
 
-class Rows(NamedTuple):
+class WeightedRows(NamedTuple):
     """Stored rows with their frozen weights."""
 
     X: Floats  # (rows, features)
@@ -46,11 +47,11 @@ class SVDDSolver:
     @classmethod
     def empty(cls, settings: Settings, features: int) -> Self:
         """Return a solver with no rows."""
-        rows = Rows(np.empty((0, features)), np.empty(0), np.empty(0, np.int64))
+        rows = WeightedRows(np.empty((0, features)), np.empty(0), np.empty(0, np.int64))
         return cls.solve(settings, rows, 0)
 
     @classmethod
-    def solve(cls, settings: Settings, rows: Rows, next_id: int, room: int = 0) -> Self:
+    def solve(cls, settings: Settings, rows: WeightedRows, next_id: int, room: int = 0) -> Self:
         """Return the solution for rows of known weights, with room for more. Cost: rows³/2."""
         n, features = rows.X.shape
         buffers.require_memory(2 * n * n, n)
@@ -113,10 +114,10 @@ class SVDDSolver:
         now = self.now
         return Settings(self.state.kernel, now.C, now.nu, now.tol, now.window)
 
-    def rows(self) -> Rows:
+    def rows(self) -> WeightedRows:
         """Return a copy of the stored rows, oldest first."""
         s, order = self.state, np.argsort(self.ids)
-        return Rows(s.X.T[order], s.weight[order], s.ids[order])
+        return WeightedRows(s.X.T[order], s.weight[order], s.ids[order])
 
     def inverse(self) -> Floats:
         """Return H⁻¹, by position."""
@@ -183,7 +184,7 @@ def _kept(n: int) -> "np.typing.NDArray[np.bool_]":
 
 
 def _refusal() -> ValueError:
-    return ValueError(
+    return InputError(
         "Kernel values times C are so large that the solution would be rounding noise. "
         "Use feature scaling (for example StandardScaler), or a smaller C."
     )

@@ -15,7 +15,7 @@ from streamsvm.core.buffers import Floats, Ints, padded, zeros
 from streamsvm.core.jit import jit, jit_inline
 from streamsvm.core.svr import support
 from streamsvm.core.svr.margins import piece, place
-from streamsvm.core.svr.state import NONE, Rows, State
+from streamsvm.core.svr.state import NONE, State, StoredRows
 from streamsvm.core.vectors import LOWEST, rank, unrank
 
 CACHE_NUMBERS = 1 << 23
@@ -94,7 +94,7 @@ def _shift(h: Floats, h_lo: Floats, step: float, k_i: Floats, k_j: Floats) -> in
 
 
 @jit_inline
-def _partner(rows: Rows, i: int, need: float, k_i: Floats, flat: float) -> tuple[int, float]:
+def _partner(rows: StoredRows, i: int, need: float, k_i: Floats, flat: float) -> tuple[int, float]:
     """Return the row whose fall, with i's rise, gains most; and the greatest h − h_hi."""
     h, h_hi, root, k_ii = rows.h, rows.h_hi, rows.root, k_i[i]
     best = top = LOWEST

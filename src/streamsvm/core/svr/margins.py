@@ -8,7 +8,7 @@ import numpy as np
 
 from streamsvm.core import kernels
 from streamsvm.core.jit import jit_inline
-from streamsvm.core.svr.state import NONE, Rows, State
+from streamsvm.core.svr.state import NONE, State, StoredRows
 from streamsvm.core.vectors import combine, whole
 
 
@@ -27,7 +27,7 @@ def piece(theta: float, C: float, sigma: float) -> tuple[float, float]:
 
 
 @jit_inline
-def place(rows: Rows, i: int, epsilon: float) -> None:
+def place(rows: StoredRows, i: int, epsilon: float) -> None:
     """Give row i the interval that its coefficient calls for."""
     rows.h_lo[i], rows.h_hi[i] = interval(rows.theta[i], rows.C[i], epsilon)
 

@@ -12,6 +12,7 @@ from streamsvm.core.kernels import Kernel
 from streamsvm.core.svr import snapshot, start, updates
 from streamsvm.core.svr.start import Problem
 from streamsvm.core.svr.state import NONE, State, enlarged
+from streamsvm.errors import InputError
 
 _NOTHING = (np.empty((0, 0)), np.empty(0), np.empty(0), np.empty(0))
 _advance, _predict_one = unchecked(updates.advance), unchecked(updates.predict_one)
@@ -226,7 +227,7 @@ class SVRSolver:
 
 def _refusal(status: int) -> ValueError:
     what = "would be rounding noise" if status == buffers.NOISY else "was not reached"
-    return ValueError(
+    return InputError(
         f"The solution {what}: kernel values times C are too large beside the targets. "
         "Use feature scaling (for example StandardScaler), or a smaller C."
     )

@@ -36,7 +36,7 @@ NOW = scalars(
     rho=np.float64,  # a typical k(x, x)
     centre=np.float64,  # the middle of the targets; b and h are computed on y − centre
     b=np.float64,
-    b_flushed=np.float64,  # the b that `Rows.h` stands for
+    b_flushed=np.float64,  # the b that `StoredRows.h` stands for
     b_offset=np.float64,  # from b to the middle of its interval, where it is not unique
     empty=np.bool_,  # no row has any weight
     band=np.float64,  # rows within this distance of their margin are watched
@@ -69,7 +69,7 @@ NOW = scalars(
 )
 
 
-class Rows(NamedTuple):
+class StoredRows(NamedTuple):
     """The stored rows, in the first n places and in no particular order.
 
     Here and below, loops may run on to a whole vector: what lies past the end is finite, and idle.
@@ -97,7 +97,7 @@ class Columns(NamedTuple):
     K: Floats  # (slots, capacity)
     slots: Ints  # every slot once, those in use first
     owner: Ints  # by slot
-    theta_flushed: Floats  # by slot: the owner's θ that `Rows.h` stands for
+    theta_flushed: Floats  # by slot: the owner's θ that `StoredRows.h` stands for
 
 
 class Support(NamedTuple):
@@ -131,7 +131,7 @@ class State(NamedTuple):
 
     kernel: Kernel
     now: Scalars
-    rows: Rows
+    rows: StoredRows
     columns: Columns
     support: Support
     watch: Watch
@@ -159,7 +159,7 @@ def allocate(kernel: Kernel, features: int, capacity: int, slots: int, width: in
     return State(
         kernel,
         now,
-        Rows._make(rows),
+        StoredRows._make(rows),
         Columns._make(columns),
         Support._make(support),
         Watch._make(watch),

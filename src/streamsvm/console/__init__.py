@@ -1,0 +1,1 @@
+"""Reports of a run, as pages that work offline."""

@@ -1,1 +1,0 @@
-"""Tables in and results out. Nothing here knows a model."""

@@ -1,0 +1,165 @@
+"""Monitor a stream batch by batch, and keep count of its alarms and events."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamsvm.core.buffers import Floats
+from streamsvm.errors import InputError
+from streamsvm.monitor.events import MOST_EVENTS, QUIET, Event
+from streamsvm.monitor.highlights import Highlights, for_results
+from streamsvm.monitor.monitor import Monitor, Verdict
+from streamsvm.monitor.truth import Detection
+from streamsvm.rows import Rows, joined
+
+
+class Results(NamedTuple):
+    """An array for each of `MonitorJob.COLUMNS`, and two more."""
+
+    score: Floats
+    p_value: Floats
+    alarm: NDArray[np.bool_]
+    status: NDArray[np.str_]
+    cause: NDArray[np.str_]
+    threshold: Floats
+    truth: Floats
+
+
+@dataclass
+class Tally:
+    """Counts over the rows so far. Adding two gives the tally of both jobs.
+
+    Attributes
+    ----------
+    statuses, causes : Counter
+        The rows by their status, and the alarmed rows by their leading sensor.
+    """
+
+    statuses: Counter[str] = field(default_factory=Counter)
+    causes: Counter[str] = field(default_factory=Counter)
+    events: Highlights = field(default_factory=Highlights)
+    detection: Detection = field(default_factory=Detection)
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(*(value + vars(other)[name] for name, value in vars(self).items()))
+
+    @property
+    def rows(self) -> int:
+        """All rows."""
+        return self.statuses.total()
+
+    @property
+    def scored(self) -> int:
+        """The rows that have a score."""
+        return self.rows - self.statuses["warmup"] - self.statuses["missing"]
+
+    @property
+    def alarms(self) -> int:
+        """The rows that alarmed."""
+        return self.causes.total()
+
+    def leading_sensors(self, count: int) -> dict[str, float]:
+        """Return the sensors that led most often, each with its share of the alarmed rows."""
+        ranked = sorted(self.causes, key=lambda name: (-self.causes[name], name))
+        return {name: self.causes[name] / self.alarms for name in ranked[:count]}
+
+    def count(self, results: Results, events: list[Event]) -> None:
+        """Add a batch."""
+        self.statuses.update(results.status.tolist())
+        self.causes.update(results.cause[results.alarm].tolist())
+        if events:
+            self.events.count(events)
+        self.detection.count(results.score, results.alarm, results.truth)
+
+    def export(self) -> dict[str, Any]:
+        """Return the counts as dicts, lists, numbers and text."""
+        return {
+            "statuses": dict(self.statuses),
+            "causes": sorted(map(list, self.causes.items())),
+            "events": self.events.export(),
+            "detection": self.detection.export(),
+        }
+
+    @classmethod
+    def restore(cls, saved: dict[str, Any]) -> Self:
+        """Invert `export`."""
+        counters = Counter(saved["statuses"]), Counter(dict(saved["causes"]))
+        parts = Highlights.restore(saved["events"]), Detection.restore(saved["detection"])
+        return cls(*counters, *parts)
+
+
+class MonitorJob:
+    """A new `Monitor` with its sensors' names and its tally. How rows are batched changes nothing.
+
+    A row's ``y`` is only what its verdict is judged against: 0 if it is normal, a positive number
+    if it is faulty, and NaN if that is unknown.
+    """
+
+    COLUMNS = Results._fields[:5]
+
+    def __init__(self, monitor: Monitor, names: Sequence[str]) -> None:
+        self.monitor, self.names, self.tally = monitor, list(names), Tally()
+        self._ended: list[Event] = []
+
+    def step(self, rows: Rows) -> Results:
+        """Return the results of the next rows, one for each."""
+        truth = np.full(len(rows.X), np.nan) if rows.y is None else rows.y
+        if len(wrong := np.flatnonzero(truth < 0)):
+            raise InputError(
+                f"Row {self.tally.rows + wrong[0] + 1:,} has the truth {truth[wrong[0]]:g}; "
+                "write 0 for a normal row and 1 for a faulty one."
+            )
+        # The monitor keeps MOST_EVENTS. In QUIET rows, each sensor can end one and alarms two.
+        size = max(1, QUIET * (MOST_EVENTS // (len(self.names) + 2) - 1))
+        verdicts, events = [], []
+        for part in list(rows.batches(size)) or [rows]:
+            verdicts.append(self.monitor.stream(part.X, part.at))
+            events += self.monitor.take_finished_events()
+        return self._counted(joined(verdicts), truth, events)
+
+    def blank(self, count: int, status: str) -> Results:
+        """Return results for rows that were not run."""
+        unknown, quiet = np.full(count, np.nan), np.zeros(count, bool)
+        return Results(
+            unknown, unknown, quiet, np.full(count, status), np.full(count, ""), unknown, unknown
+        )
+
+    def take_events(self) -> list[Event]:
+        """Return the events that ended since the last call. Their rows count from 1."""
+        ended, self._ended = self._ended, []
+        return ended
+
+    def summary(self) -> dict[str, Any]:
+        """Describe the monitor."""
+        return self.monitor.summary()
+
+    def finish(self, steps: int = 0) -> Results:
+        """End the input, and with it the events that were still open. The results have no rows."""
+        nothing = self.monitor.stream(np.empty((0, len(self.names))))
+        return self._counted(nothing, nothing.score, self.monitor.events)
+
+    def export(self) -> dict[str, Any]:
+        """Return the whole state as a tree of dicts, lists, numbers, text and arrays."""
+        names, tally = list(self.names), self.tally.export()
+        return {"monitor": self.monitor.export(), "names": names, "tally": tally}
+
+    @classmethod
+    def restore(cls, saved: dict[str, Any]) -> Self:
+        """Invert `export`."""
+        job = cls(Monitor.restore(saved["monitor"]), saved["names"])
+        job.tally = Tally.restore(saved["tally"])
+        return job
+
+    def _counted(self, verdict: Verdict, truth: Floats, events: list[Event]) -> Results:
+        leaders = np.where(verdict.alarm, verdict.contributions.argmax(axis=1), -1)
+        cause = np.array([*self.names, ""])[leaders]
+        named = [for_results(event, self.names) for event in events]
+        columns = verdict.score, verdict.p_value, verdict.alarm, verdict.status, cause
+        results = Results(*columns, verdict.threshold, truth)
+        self.tally.count(results, named)
+        self._ended += named
+        return results

@@ -1,0 +1,109 @@
+"""One model for each key of a data frame, on one core, several, or a Dask cluster."""
+
+import logging
+from collections import deque
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from streamsvm import clock, columns
+from streamsvm.errors import InputError
+from streamsvm.forecast.forecaster import Forecaster
+from streamsvm.forecast.job import ForecastJob
+from streamsvm.monitor.job import MonitorJob
+from streamsvm.monitor.monitor import Monitor
+from streamsvm.rows import Rows
+from streamsvm.run.crew import hired
+from streamsvm.run.fleet import FAILED, Job, joined
+
+
+def run_by(
+    model: Forecaster | Monitor,
+    frame: Any,
+    by: str,
+    *,
+    target: str | None = None,
+    features: Sequence[str] | None = None,
+    time: str | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+) -> Any:
+    """Stream each key's rows through its own copy of a model, and return the results as a frame.
+
+    Parameters
+    ----------
+    model : Forecaster or Monitor
+        A new model with the settings to use. It is not changed.
+    frame : pandas.DataFrame or polars.DataFrame
+        The rows, oldest first. Keys may be interleaved.
+    by, target, time : str
+        The columns of the keys, of the label (for a `Forecaster`) and of the times, if any.
+    features : sequence of str, optional
+        By default, every other column.
+    jobs : int
+        The worker processes. With more than one, call this under `if __name__ == "__main__":`.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers are used instead.
+
+    Returns
+    -------
+    frame
+        Of the same library, with a row for each row: the time and key, and the result columns of
+        the command. Rows that their key's model refused have the status "error".
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> from streamsvm import Monitor, run_by
+    >>> rows = pd.DataFrame({"pump": ["a", "b"] * 300, "flow": np.sin(np.arange(600.0))})
+    >>> list(run_by(Monitor(), rows, by="pump"))
+    ['pump', 'score', 'p_value', 'alarm', 'status', 'cause']
+    """
+    if not isinstance(model, Forecaster | Monitor) or model.export().get("next_id"):
+        raise InputError("model must be a new Forecaster() or Monitor(), which has seen no row.")
+    if isinstance(model, Forecaster) == (target is None):
+        raise InputError("A Forecaster needs a `target`, and a Monitor takes none.")
+    if not isinstance(by, Hashable) or by in (*ForecastJob.COLUMNS, *MonitorJob.COLUMNS):
+        raise InputError(f"`by` must be one column, not named like a result column; got {by!r}.")
+    copied = [name for name in (time, by) if name is not None]
+    offered = frame.columns if features is None else features
+    names = [name for name in offered if name not in (*copied, target)]
+    if unknown := [name for name in (*copied, *names, target or by) if name not in frame.columns]:
+        raise InputError(f"The frame has no column {unknown[0]!r}; it has {list(frame.columns)}.")
+    X = np.empty((len(frame), len(names)))
+    for j, name in enumerate(names):
+        X[:, j] = columns.numbers(f"Column {name!r}", frame[[name]])[:, 0]
+    y = None if target is None else columns.numbers(f"Column {target!r}", frame[target])
+    at = None if time is None else clock.all_seconds(frame[time], len(frame))
+    job = (
+        ForecastJob(model)
+        if isinstance(model, Forecaster)
+        else MonitorJob(model, list(map(str, names)))
+    )
+    results = _run(job, Rows(X, y, at), list(map(repr, frame[by].to_list())), jobs, scheduler)
+    kept = {name: frame[name] for name in copied}
+    return type(frame)(kept | dict(zip(job.COLUMNS, results, strict=False)))
+
+
+def _run(job: Job, rows: Rows, keys: list[str], jobs: int, scheduler: str | None) -> Any:
+    results, errors, start = [job.blank(0, FAILED)], dict[str, str](), 0
+    with hired(job, True, jobs, scheduler) as crew:
+        waiting = deque[Any]()
+        while start < len(keys) or waiting:
+            if (
+                start < len(keys)
+                and len(waiting) < crew.depth
+                and not (waiting and crew.wants_snapshot())
+            ):
+                if crew.wants_snapshot():
+                    crew.snapshot()
+                part = slice(start, start := start + crew.batch_size())
+                waiting.append(crew.submit(rows.part(part), keys[part], {}))
+            else:
+                outcome = waiting.popleft()()
+                results.append(outcome.results)
+                errors = outcome.errors | errors
+    for key, message in errors.items():
+        logging.getLogger("streamsvm").warning("Key %s: %s", key, message)
+    return joined(results)

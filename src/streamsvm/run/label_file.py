@@ -1,0 +1,145 @@
+"""A file of labels beside the rows: time, value and, optionally, the time it became known."""
+
+import hashlib
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from streamsvm.core.buffers import Floats
+from streamsvm.errors import InputError
+from streamsvm.rows import groups
+from streamsvm.run.crew import NO_KEY
+from streamsvm.tables import ReadOptions, Table, open_table
+
+_TIME, _VALUE, _KNOWN = range(3)
+_BATCH = 65_536
+
+
+class LabelFile:
+    """Hands each key its labels once, and reads the file again when it has grown.
+
+    Attributes
+    ----------
+    name : str
+        The heading of the values.
+    """
+
+    def __init__(
+        self, path: str, options: ReadOptions, by: str | None, delay: float, live: bool, saved: Any
+    ) -> None:
+        self._path, self._by, self._delay, self._live = path, by, delay, live
+        self._options = ReadOptions(
+            missing=options.missing, date_order=options.date_order, time_unit=options.time_unit
+        )
+        self._handed: dict[str, int] = dict(saved["handed"]) if saved else {}
+        self._digest: str | None = saved and saved["digest"]
+        self._size = -1
+        self._labels: dict[str, Floats] = {}
+        self._actual: dict[tuple[str, float], float] = {}
+        self._refresh()
+
+    def export(self) -> dict[str, Any]:
+        """Return which labels have been handed out."""
+        return {"handed": list(self._handed.items()), "digest": self._digest}
+
+    def look_ahead(self, table: Table, key: int | None) -> None:
+        """Find, from all the rows' times, the row against which each label is scored.
+
+        Without this, only a row whose time is a label's own has an `actual`. Scoring alone uses it.
+        """
+        found = {name: np.full(len(lines), -np.inf) for name, lines in self._labels.items()}
+        ends = dict.fromkeys(found, -np.inf)
+        while (batch := table.read(_BATCH, [], key)) is not None and batch.at is not None:
+            for name, places in groups(batch.keys or [NO_KEY] * len(batch.at)).items():
+                if name in found:
+                    times = np.append(-np.inf, np.sort(batch.at[places]))
+                    latest = times[times.searchsorted(self._labels[name][:, _TIME], "right") - 1]
+                    found[name], ends[name] = (
+                        np.maximum(found[name], latest),
+                        max(ends[name], np.nanmax(times)),
+                    )
+        self._actual = {}
+        for name, lines in self._labels.items():
+            self._score_against(name, np.where(lines[:, _TIME] <= ends[name], found[name], np.nan))
+
+    def join(self, keys: Sequence[str], at: Floats) -> tuple[Floats, dict[str, Floats]]:
+        """Return the rows' final labels, for scoring, and the labels that their keys lack yet."""
+        if self._live:
+            self._refresh()
+        new = {}
+        for key in dict.fromkeys(keys):
+            if len(lines := self._labels.get(key, np.empty(0))) > self._handed.get(key, 0):
+                new[key], self._handed[key] = lines[self._handed.get(key, 0) :], len(lines)
+        if new:
+            self._digest = self._fingerprint()
+        rows = zip(keys, at.tolist(), strict=True)
+        return np.array([self._actual.get(row, np.nan) for row in rows]), new
+
+    def _refresh(self) -> None:
+        if (size := Path(self._path).stat().st_size) == self._size:
+            return
+        try:
+            lines, keys = self._read()
+        except ValueError as error:
+            raise InputError(f"--labels {self._path}: {error}") from error
+        self._size, whole = size, ~np.isnan(lines[:, _TIME] + lines[:, _VALUE])
+        if not whole.all():
+            logging.getLogger("streamsvm").warning(
+                "Lines of %s left out for lack of a time or a number: %d.",
+                self._path,
+                (~whole).sum(),
+            )
+        self._labels = {key: lines[at][whole[at]] for key, at in groups(keys).items()}
+        if self._digest not in (None, self._fingerprint()):
+            raise InputError(
+                f"Labels in {self._path} that were already read have changed. Restore them, and "
+                "add a correction as a new line at the end."
+            )
+        for key, own in self._labels.items():
+            self._score_against(key, own[:, _TIME])
+
+    def _read(self) -> tuple[Floats, list[str]]:
+        with open_table(self._path, self._options) as table:
+            key = None if self._by is None else table.index(self._by)
+            others = [j for j in range(len(table.names)) if j != key]
+            times = table.time if table.time[:1] == tuple(others[:1]) else tuple(others[:1])
+        others = [j for j in others if j not in times]
+        if len(others) not in (1, 2):
+            raise InputError(
+                "It needs the columns time, value and, optionally, the time it became known."
+            )
+        self.name = table.names[others[0]]
+        if table.kinds[others[0]] in ("text", "time"):
+            raise InputError(
+                f"Column {self.name!r} holds no numbers; the values go after the time."
+            )
+        time, value, keys = self._column(times, others[0], key)
+        known = self._column(others[1:], others[0], key)[0] if others[1:] else np.nan
+        return np.column_stack(
+            [time, value, np.where(np.isnan(known), time + self._delay, known)]
+        ), keys
+
+    def _column(
+        self, times: Sequence[int], value: int, key: int | None
+    ) -> tuple[Floats, Floats, list[str]]:
+        options = replace(self._options, time="+".join(str(j + 1) for j in times))
+        at, values, keys = [np.empty(0)], [np.empty(0)], list[str]()
+        with open_table(self._path, options) as table:
+            while (batch := table.read(_BATCH, [value], key)) is not None and batch.at is not None:
+                if not (batch.provisional and self._size >= 0):  # it is being written to right now
+                    at, values = [*at, batch.at], [*values, batch.values[:, 0]]
+                    keys += batch.keys or [NO_KEY] * len(batch.at)
+        return np.concatenate(at), np.concatenate(values), keys
+
+    def _score_against(self, key: str, row_times: Floats) -> None:
+        lines = self._labels[key]
+        for k in np.lexsort((lines[:, _TIME], np.maximum(lines[:, _TIME], lines[:, _KNOWN]))):
+            self._actual[key, float(row_times[k])] = float(lines[k, _VALUE])
+
+    def _fingerprint(self) -> str:
+        used = (self._labels.get(key, np.empty(0))[:count] for key, count in self._handed.items())
+        return hashlib.sha256(b"".join(lines.tobytes() for lines in used)).hexdigest()

@@ -1,0 +1,1 @@
+"""One serialiser, the model file, and migrations from earlier formats."""

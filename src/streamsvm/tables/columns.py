@@ -1,0 +1,174 @@
+"""Decide from a sample what each column holds, and which give the time."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from math import isfinite
+from statistics import median
+
+import numpy as np
+
+from streamsvm.tables import numbers, times
+from streamsvm.tables.cells import EMPTY, NUMBER, TEXT, TIME, TIME_NAME, folded, kind_of
+from streamsvm.tables.errors import TableError, quoted
+from streamsvm.tables.layout import Layout
+from streamsvm.tables.options import DECIMALS, ReadOptions
+
+COUNTER = "counter"
+
+FEW_ROWS = 20
+"""A live input that has shown fewer rows has not shown that a column stays empty."""
+
+_COUNTER_NAME = re.compile(
+    r"|#|id|idx|index|no\.?|nr\.?|rec|record|row|seq|unnamed: 0|__index_level_0__|column 1"
+)
+_DOTTED = re.compile(r"\s*(?:\d\d?\.\d\d\.\d\d)?\s*")
+_COUNTED = 10  # the rows that make a counter of any column that goes up by one
+
+Columns = Sequence[Sequence[str]]
+
+
+def decide_kinds(layout: Layout, columns: Columns, options: ReadOptions, live: bool) -> None:
+    """Set the kind and the decimal mark of each column."""
+    missing = numbers.Missing(options.missing)
+    layout.kinds = [_kind(cells, missing) for cells in columns]
+    counts = [
+        Counter(filter(None, map(numbers.shown_mark, cells if kind == NUMBER else ())))
+        for cells, kind in zip(columns, layout.kinds, strict=True)
+    ]
+    shared = _commonest(sum(counts, Counter()))
+    given = DECIMALS.get(options.decimal or "")
+    layout.marks = [given or _commonest(count) or shared for count in counts]
+    layout.grouped = given is not None
+    layout.tentative = live and len(columns[0]) < FEW_ROWS
+    for j, (name, cells) in enumerate(zip(layout.names, columns, strict=True)):
+        if layout.kinds[j] == NUMBER and _is_counter(name, cells, bool(layout.header), live):
+            layout.kinds[j] = COUNTER
+        elif layout.kinds[j] == EMPTY and layout.tentative:
+            layout.kinds[j] = TIME if TIME_NAME.fullmatch(folded(name)) else NUMBER
+    layout.unproven = [
+        j
+        for j, kind in enumerate(layout.kinds)
+        if kind in (TEXT, EMPTY) and not any(map(numbers.is_number, set(columns[j])))
+    ]
+
+
+def require_one_meaning(layout: Layout, lines: Sequence[int], columns: Columns) -> None:
+    """Refuse a column such as 955, 1,174, 1,046 in a file whose decimal mark is that comma."""
+    for cells, kind, mark in zip(columns, layout.kinds, layout.marks, strict=True):
+        if kind == NUMBER and mark:
+            marked = [i for i, cell in enumerate(cells) if mark in cell]
+            whole = [cell for cell in map(str.strip, cells) if cell.isdecimal()]
+            hundreds = len(whole) > 2 and all(len(cell) == 3 for cell in whole) and max(whole) > "8"
+            if hundreds and marked and all(numbers.is_doubtful(cells[i]) for i in marked):
+                raise TableError(
+                    f"Line {lines[marked[0]]:,}: beside {whole[0]}, {quoted(cells[marked[0]])} "
+                    f"seems to have a thousands separator, but elsewhere {mark!r} is the decimal "
+                    "mark. Save the file without separators, or insist with --decimal."
+                )
+
+
+def shows_grouping(layout: Layout, columns: Columns) -> bool:
+    """Tell whether several numbers have thousands separators."""
+    seen = 0
+    for cells, kind, mark in zip(columns, layout.kinds, layout.marks, strict=True):
+        if mark and kind in (NUMBER, COUNTER):
+            other = "," if mark == "." else "."
+            seen += sum(other in cell and isfinite(numbers.parse(cell, mark)) for cell in cells)
+    return seen > 1
+
+
+def _commonest(count: Counter[str]) -> str | None:
+    return count.most_common(1)[0][0] if count else None
+
+
+def _kind(cells: Sequence[str], missing: numbers.Missing) -> str:
+    """A column holds numbers, or times, if those outnumber the different words among them."""
+    total: Counter[str] = Counter()
+    words = 0
+    for cell, count in Counter(cells).items():
+        kind = kind_of(cell)
+        if kind == NUMBER or cell not in missing:
+            total[kind] += count
+            words += kind == TEXT
+    best = TIME if total[TIME] > total[NUMBER] else NUMBER
+    if total[best] and total[best] >= max(words, total[TEXT] / 20):
+        return best
+    return TEXT if words else EMPTY
+
+
+def _is_counter(name: str, cells: Sequence[str], has_header: bool, live: bool) -> bool:
+    named = has_header and _COUNTER_NAME.fullmatch(folded(name))
+    if len(cells) < (_COUNTED if not named else 1 if live else 2):
+        return False
+    values = [numbers.parse(cell, numbers.shown_mark(cell) or ".") for cell in cells]
+    steps = [b - a for a, b in pairwise(values)]
+    if not all(value.is_integer() for value in values if isfinite(value)):
+        return False
+    # A counter that is named as one may skip, or start again.
+    return steps.count(1) >= len(steps) * (0.75 if named else 1)
+
+
+def decide_time(layout: Layout, columns: Columns, options: ReadOptions) -> None:
+    """Set the time columns and, if they hold numbers, the unit."""
+    units = {
+        j: unit
+        for j, kind in enumerate(layout.kinds)
+        if kind in (NUMBER, COUNTER)
+        and TIME_NAME.fullmatch(name := folded(layout.names[j]))
+        and (unit := _unit(name, columns[j], layout.marks[j], certain=False))
+    }
+    if options.time is None:
+        layout.time = _find_time(layout, columns) or list(units)[:1]
+    elif options.time.lower() != "none":
+        layout.time = _given_time(layout, options.time)
+    if len(layout.time) == 1 and layout.kinds[j := layout.time[0]] in (NUMBER, COUNTER):
+        name = folded(layout.names[j])
+        layout.time_unit = options.time_unit or _unit(name, columns[j], layout.marks[j], True)
+    for j in layout.time:
+        layout.kinds[j] = TIME
+    layout.unproven = [j for j in layout.unproven if j not in layout.time]
+    layout.date_order = options.date_order
+
+
+def _given_time(layout: Layout, option: str) -> list[int]:
+    whole = folded(option) in map(folded, layout.names)
+    found = [layout.index(name) for name in ([option] if whole else option.split("+"))]
+    if len(found) > 2:
+        raise TableError(f"--time {quoted(option)} must be one column, or two as in Date+Time.")
+    return found
+
+
+def _find_time(layout: Layout, columns: Columns) -> list[int]:
+    """Return the first column of dates, with the one of clock times if it lacks those."""
+    found = [j for j, kind in enumerate(layout.kinds) if kind == TIME]
+    forms = {j: list(filter(None, map(times.form_of, columns[j]))) for j in found}
+    clocks = [j for j in found if forms[j] and not any(form.has_date for form in forms[j])]
+    dotted = [j for j in found if forms[j] and all(map(_DOTTED.fullmatch, columns[j]))]
+    for j in dotted:  # 18.00.00 has the shape of a date, but beside one it is a clock
+        beside = {j - 1} | ({j + 1} - set(dotted))
+        if beside & (set(found) - set(clocks)):
+            clocks.append(j)
+    if not (dates := [j for j in found if j not in clocks]):
+        return clocks[:1]
+    if not clocks or not forms[dates[0]] or any(form.has_clock for form in forms[dates[0]]):
+        return dates[:1]
+    return [dates[0], min(clocks, key=lambda j: (abs(j - dates[0]), -j))]
+
+
+def _unit(name: str, cells: Sequence[str], mark: str | None, certain: bool) -> str | None:
+    """Return the unit of numbers that are times; None if they are not `certain` to be, nor seem."""
+    values = [v for cell in cells if isfinite(v := numbers.parse(cell, mark or "."))] or [0.0]
+    size = median(values)
+    packed = all(re.fullmatch(r"(?:19|20)\d{6}(?:\d{4}|\d{6})?|", cell.strip()) for cell in cells)
+    if packed and np.isfinite(times.convert(cells, None, packed=True)).sum() == len(values):
+        return "compact"
+    for unit, least in ("ns", 1e17), ("us", 1e14), ("ms", 1e11), ("s", 1e8):
+        if size >= least:
+            return unit
+    if 20_000 < size < 80_000 and re.search("dat|stamp|stempel|fecha", name):
+        return "excel"
+    if certain or all(a <= b for a, b in pairwise(values)):
+        return stated[1] if (stated := re.search(r"[ _(\[](ms|us|ns)[)\]]?$", name)) else "s"
+    return None

@@ -1,0 +1,125 @@
+"""Open a table: decide its layout, or take it from a saved position."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from streamsvm.tables.cells import EMPTY, NUMBER
+from streamsvm.tables.columns import (
+    decide_kinds,
+    decide_time,
+    require_one_meaning,
+    shows_grouping,
+)
+from streamsvm.tables.errors import TableError, quoted
+from streamsvm.tables.gaps import Gaps
+from streamsvm.tables.layout import Layout
+from streamsvm.tables.lines import Lines
+from streamsvm.tables.numbers import is_number
+from streamsvm.tables.options import ReadOptions
+from streamsvm.tables.resuming import resume_rows
+from streamsvm.tables.rows import CellRows, RowReader
+from streamsvm.tables.source import Source
+from streamsvm.tables.structure import SAMPLE_LINES, find_structure, sample
+from streamsvm.tables.table import Table
+from streamsvm.tables.values import Converter, Scan
+
+_DEFAULTS = ReadOptions()
+
+
+def open_table(
+    path: str,
+    options: ReadOptions = _DEFAULTS,
+    *,
+    follow: bool = False,
+    resume: dict[str, Any] | None = None,
+) -> Table:
+    """Open a file, or standard input as ``"-"``. Use the result as a context manager.
+
+    With `follow`, a file is read as it grows and rotates. `resume` is a `Table.position` to go on
+    from. A live input is waited for until its first row of data, which tells the columns.
+    Raise `TableError` if the content cannot be read, or is not that of the position.
+    """
+    source, notes = Source(path, options), list[str]()
+    with ExitStack() as stack:
+        feed = stack.enter_context(closing(source.open(follow)))
+        if resume is None:
+            lines = Lines(feed, options.encoding)
+            layout = find_structure(lines, source)
+            _decide_columns(layout, lines, source)
+            lines.skip_to(layout.preamble)
+            rows = RowReader(lines, layout, Gaps())
+        else:
+            rows, notes = resume_rows(source, feed, resume)
+        converter = Converter(rows.layout, options.missing, rows.gaps, _scan(source, rows.layout))
+        table = Table(rows, converter, source.is_pipe)
+        table.notes += notes
+        stack.pop_all()
+    return table
+
+
+def _decide_columns(layout: Layout, lines: Lines, source: Source) -> None:
+    """Complete a layout from the first rows and, where those leave doubt, from the whole file."""
+    options, scan = source.options, _scan(source, layout)
+    reader = RowReader(lines, layout, Gaps())
+    text = sample(lines, with_cut=layout.format != "libsvm")  # where half a line is an error
+    records = reader.split(text[layout.preamble - lines.used :], layout.preamble + 1)
+    rows = reader.keep(records)
+    if not rows.cells:
+        raise TableError("The file has no data; it needs at least one row of numbers.")
+    columns = rows.columns()[: len(layout.names)]
+    decide_kinds(layout, columns, options, lines.feed.live)
+    if scan and EMPTY in layout.kinds:
+        _find_late_numbers(layout, scan)
+    converter = Converter(layout, options.missing, Gaps(), scan)
+    for j, kind in enumerate(layout.kinds):
+        if kind == NUMBER:
+            converter.settle_mark(rows, columns[j], j)
+    if options.decimal is None:
+        require_one_meaning(layout, rows.lines, columns)
+    layout.grouped |= shows_grouping(layout, columns)
+    decide_time(layout, columns, options)
+    if layout.time:
+        at, written = converter.times(rows, columns)
+        if np.isnan(at).all() and any(written) and (options.time or not lines.feed.live):
+            line, cell = next(pair for pair in zip(rows.lines, written, strict=True) if pair[1])
+            raise TableError(
+                f"Line {line:,}, column {quoted(layout.names[layout.time[0]])}: {quoted(cell)} is "
+                "not a time. Write it as 2024-03-31 14:05:00, or change --time (none for no time) "
+                "or --date-order."
+            )
+
+
+def _find_late_numbers(layout: Layout, scan: Scan) -> None:
+    """A sensor that starts late leaves its column empty in the sample."""
+    empty = {j for j, kind in enumerate(layout.kinds) if kind == EMPTY}
+    with scan() as batches:
+        for rows in batches:
+            for j in [j for j in empty if any(map(is_number, {row[j] for row in rows.cells}))]:
+                empty.remove(j)
+                layout.kinds[j] = NUMBER
+            if not empty:
+                break
+    layout.unproven = [j for j in layout.unproven if layout.kinds[j] != NUMBER]
+
+
+def _scan(source: Source, layout: Layout) -> Scan | None:
+    return None if source.is_pipe else partial(_all_rows, source, layout)
+
+
+@contextmanager
+def _all_rows(source: Source, layout: Layout) -> Iterator[Iterable[CellRows]]:
+    def batches() -> Iterator[CellRows]:
+        while (rows := reader.take(SAMPLE_LINES)).cells:
+            yield rows
+        if (rows := reader.take_cut()).cells:
+            yield rows
+
+    with closing(source.open()) as feed:
+        lines = Lines(feed, source.options.encoding)
+        lines.skip_to(layout.preamble)
+        reader = RowReader(lines, layout, Gaps())
+        yield batches()

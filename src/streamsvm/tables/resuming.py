@@ -1,0 +1,86 @@
+"""Find a saved position again, and make sure that the input is the same."""
+
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import Any
+
+from streamsvm.tables.cells import folded
+from streamsvm.tables.errors import TableError, listed
+from streamsvm.tables.feeds import Feed, FollowFeed, rotated
+from streamsvm.tables.gaps import Gaps
+from streamsvm.tables.layout import Layout
+from streamsvm.tables.lines import Lines
+from streamsvm.tables.rows import RowReader
+from streamsvm.tables.source import Source
+from streamsvm.tables.structure import find_structure
+
+_REMEDY = "Give the same input, or start anew with another --state."
+
+
+def resume_rows(source: Source, feed: Feed, saved: dict[str, Any]) -> tuple[RowReader, list[str]]:
+    """Return a reader that goes on from `saved`, perhaps with another feed, and notes on that."""
+    layout, gaps = Layout(**saved["layout"]), Gaps(saved["gaps"])
+    if saved["pipe"] != source.is_pipe:
+        was, now = ("a pipe", "a file") if saved["pipe"] else ("a file", "a pipe")
+        raise TableError(f"The saved run read {was}, and this is {now}. {_REMEDY}")
+    if source.is_pipe:
+        return RowReader(_new_pipe(source, feed, layout), layout, gaps), []
+
+    def continued(lines: Lines) -> RowReader:
+        rows = RowReader(lines, layout, gaps, saved["in_heading"])
+        rows.first_row = saved["first_row"]
+        return rows
+
+    lines = Lines(feed, saved["encoding"])
+    if _reaches(lines, saved):
+        return continued(lines), []
+    if not feed.live or _first_row(source, layout, saved) == saved["first_row"] is not None:
+        change = "is now shorter" if lines.used < saved["lines"] else "differs within those"
+        raise TableError(
+            f"The saved run read {saved['lines']:,} lines of its input, and {source.path} "
+            f"{change}: it is another file, or was edited. {_REMEDY}"
+        )
+    feed.close()
+    path = Path(source.path)
+    for old in rotated(path) if saved["first_row"] is not None else ():  # a header tells nothing
+        with suppress(TableError, OSError), ExitStack() as stack:
+            lines = Lines(stack.enter_context(closing(FollowFeed(path, old))), saved["encoding"])
+            if _reaches(lines, saved):
+                stack.pop_all()
+                return continued(lines), [f"The file was rotated; finishing {old.name} first."]
+    note = "The file was rotated; any rows added to the old one since the last run are not read."
+    return RowReader(Lines(FollowFeed(path), saved["encoding"]), layout, gaps, True), [note]
+
+
+def _reaches(lines: Lines, saved: dict[str, Any]) -> bool:
+    """Use the lines that the saved run used, and tell whether they are the same."""
+    lines.skip_to(saved["lines"])
+    return (lines.used, lines.checksum) == (saved["lines"], saved["checksum"])
+
+
+def _first_row(source: Source, layout: Layout, saved: dict[str, Any]) -> int | None:
+    """Return the checksum of a file's first row. Refuse the file if its header is another."""
+    with closing(source.open()) as feed:
+        rows = RowReader(Lines(feed, saved["encoding"]), layout, Gaps(), in_heading=True)
+        rows.take(1)
+        return rows.first_row
+
+
+def _new_pipe(source: Source, feed: Feed, layout: Layout) -> Lines:
+    """Pass the heading of a pipe, which brings new rows of the same columns."""
+    lines = Lines(feed, source.options.encoding)
+    found = find_structure(lines, source)
+    if found.format == "jsonl":  # a line need not have every key
+        same = bool(set(found.names) & set(layout.names))
+    elif found.header:
+        same = list(map(folded, found.names)) == list(map(folded, layout.names))
+    else:
+        same = found.format == "libsvm" or len(found.names) == len(layout.names)
+    if not same or found.format != layout.format:
+        raise TableError(
+            f"The saved run read the columns {listed(layout.names)}, and this input has "
+            f"{listed(found.names)}. {_REMEDY}"
+        )
+    layout.delimiter = found.delimiter
+    lines.skip_to(found.preamble)
+    return lines

@@ -1,0 +1,144 @@
+"""An open table, read in batches."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamsvm.tables.lines import Lines
+from streamsvm.tables.notes import describe_layout
+from streamsvm.tables.rows import CellRows, RowReader
+from streamsvm.tables.values import Converter
+
+WAIT = 0.2
+"""The seconds that a read waits for a row of a live input."""
+
+
+class Batch(NamedTuple):
+    """Consecutive rows.
+
+    Attributes
+    ----------
+    values
+        Shape (rows, columns asked for), in C order, with NaN for gaps.
+    at
+        Seconds since 1970, or NaN; None if the table has no time.
+    times, keys
+        The times as written, and the text of the key column.
+    provisional
+        The one row is a file's last line, has no line end, and so may be half written.
+    """
+
+    values: NDArray[np.float64]
+    at: NDArray[np.float64] | None
+    times: list[str] | None
+    keys: list[str] | None
+    provisional: bool
+
+
+class Table:
+    """The columns of an input, and its rows from a position on. `open_table` makes one.
+
+    Attributes
+    ----------
+    names, kinds
+        Each column's name, and "number", "time", "text", "counter" or "empty".
+    time
+        The column of times, those of dates and of clock times, or none.
+    notes
+        How the input is read, in a few lines.
+    live
+        Whether rows arrive as they are written: from a pipe or a followed file.
+    tentative
+        Whether `kinds` rest on so few rows of a live input that a text column may yet hold numbers.
+    """
+
+    def __init__(self, rows: RowReader, converter: Converter, pipe: bool) -> None:
+        self._rows, self._converter, self._pipe = rows, converter, pipe
+        self._layout, self._gaps = rows.layout, rows.gaps
+        self._held: dict[str, Any] | None = None
+        self.names, self.kinds = list(rows.layout.names), list(rows.layout.kinds)
+        self.time, self.live = tuple(rows.layout.time), rows.lines.feed.live
+        self.tentative = rows.layout.tentative
+        self.notes = describe_layout(rows.layout, rows.lines)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the input."""
+        self._rows.lines.feed.close()
+
+    def index(self, column: str) -> int:
+        """Find a column by its header, regardless of case and outer spaces, or 1-based position."""
+        return self._layout.index(column)
+
+    def read(self, size: int, numbers: Sequence[int], key: int | None = None) -> Batch | None:
+        """Return the next rows, with the columns `numbers` as values; None at the end.
+
+        A file gives `size` rows until its end. A live input gives at once those that it has,
+        up to `size`, and an empty batch if none comes within `WAIT` seconds.
+        """
+        self._held = self.position()  # it stays here after an error or a provisional row
+        batch = self._read(size, numbers, key)
+        if batch is not None and not batch.provisional:
+            self._held = None
+        return batch
+
+    def _read(self, size: int, numbers: Sequence[int], key: int | None) -> Batch | None:
+        rows, lines = self._rows.take(size, WAIT), self._rows.lines
+        if rows.cells or not lines.ended or (self.live and lines.waiting):
+            return self._batch(rows, numbers, key, False)
+        if lines.cut:
+            rows = self._rows.take_cut()
+            return self._batch(rows, numbers, key, True) if rows.cells else None
+        if (feed := lines.feed.successor()) is None:
+            return None
+        lines.feed.close()
+        self._rows = RowReader(Lines(feed, lines.encoding), self._layout, self._gaps, True)
+        return self._batch(rows, numbers, key, False)
+
+    def position(self) -> dict[str, Any]:
+        """Return, as plain values, the place after the last batch that was not provisional."""
+        lines = self._rows.lines
+        return self._held or {
+            "layout": dict(vars(self._layout)),
+            "pipe": self._pipe,
+            "encoding": lines.encoding,
+            "lines": lines.used,
+            "checksum": lines.checksum,
+            "first_row": self._rows.first_row,
+            "in_heading": self._rows.in_heading,
+            "gaps": dict(self._gaps.found),
+        }
+
+    def fraction(self) -> float | None:
+        """Return roughly how much of a file has been read; None for a live input."""
+        lines = self._rows.lines
+        if (read := lines.feed.fraction()) is None:
+            return None
+        return read * lines.used / max(lines.used + len(lines.waiting), 1)
+
+    def gap_notes(self) -> list[str]:
+        """Report the cells and lines that could not be read, since the start of the first run."""
+        return self._gaps.notes()
+
+    def _batch(self, rows: CellRows, numbers: Sequence[int], key: int | None, cut: bool) -> Batch:
+        values = np.empty((len(rows.cells), len(numbers)))
+        at: NDArray[np.float64] | None = np.empty(0) if self.time else None
+        times: list[str] | None = [] if self.time else None
+        keys: list[str] | None = None if key is None else []
+        if rows.cells:
+            columns = rows.columns()
+            for k, j in enumerate(numbers):
+                values[:, k] = self._converter.numbers(rows, columns, j)
+            if self.time:
+                at, times = self._converter.times(rows, columns)
+            if key is not None:
+                keys = list(map(str.strip, columns[key]))
+            self._converter.watch(rows, columns, [*numbers, key])
+        return Batch(values, at, times, keys, cut)

@@ -1,0 +1,1 @@
+"""Page rendering, and the assets that the Lab and the reports share."""

@@ -1,0 +1,108 @@
+"""Labels as plants have them: late, out of order, rare, corrected and withdrawn."""
+
+import numpy as np
+import pytest
+
+from streamsvm import Forecaster
+from tests.samples import assert_same, plant
+
+X, Y = plant(900)
+
+
+def test_late_shuffled_and_rare_labels_are_learned():
+    rng, model = np.random.default_rng(0), Forecaster()
+    y = np.sin(X[:, 0]) + 0.5 * X[:, 1]
+    arrivals, errors = {}, []
+    for t, row in enumerate(X):
+        errors.append(abs(model.predict_one(row).value - y[t]))
+        if t % 5 == 0:
+            arrivals.setdefault(t + rng.integers(1, 30), []).append(t)
+        for earlier in arrivals.pop(t, []):
+            model.label(earlier, y[earlier])
+    assert np.mean(errors[600:]) < 0.1 * y.std()
+
+
+def test_waiting_rows_are_bounded_and_the_oldest_goes_first():
+    model = Forecaster(max_waiting=10)
+    model.stream(X[:50])
+    assert model.summary()["rows"]["waiting"] == 10
+    model.label(40, 1.0)
+    for row_id in (39, 50, "40", True):
+        with pytest.raises(KeyError, match="No row"):
+            model.label(row_id, 1.0)
+
+
+@pytest.mark.parametrize("revise", ["correct", "forget"])
+@pytest.mark.parametrize("rows", [range(1), range(100, 140), range(395, 400)])
+@pytest.mark.parametrize("horizon", [1, 3])
+def test_a_revised_label_leaves_no_trace(tmp_path, revise, rows, horizon):
+    results = []
+    for wrong in (1234.5678, -0.987654):
+        y = Y[:400].copy()
+        y[rows] = wrong
+        model = Forecaster(lags=2, horizon=horizon, window=450)
+        model.stream(X[:400], y)
+        model.stream(X[400:401])
+        if revise == "forget":
+            assert model.forget(rows) == len(rows)
+        for row in rows if revise == "correct" else ():
+            model.label(row, Y[row])
+        model.save(tmp_path / "m")
+        results.append((model.stream(X[401:500], Y[401:500]), (tmp_path / "m").read_bytes()))
+    assert_same(results[0][0], results[1][0])
+    assert results[0][1] == results[1][1]
+    assert np.isfinite(results[0][0].upper).all()
+
+
+def test_correcting_a_young_model_gives_the_one_that_never_erred():
+    y = Y[:200].copy()
+    y[150] += 9
+    corrected = Forecaster()
+    corrected.stream(X[:200], y)
+    corrected.label(150, Y[150])
+    right = Forecaster().stream(X[:300], Y[:300])
+    assert_same(corrected.stream(X[200:300], Y[200:300]), [part[200:] for part in right])
+
+
+def test_a_miscalibrated_stretch_is_forgotten_by_time():
+    times = np.datetime64("2024-03-01") + np.arange(500) * np.timedelta64(1, "h")
+    y = Y[:500] + 4 * (np.arange(500) >= 384)
+    model = Forecaster()
+    model.stream(X[:500], y, at=times)
+    assert model.forget(between=("2024-03-17", None)) == 116
+    assert np.abs(model.stream(X[500:520], Y[500:520]).value - Y[500:520])[1:].mean() < 0.15
+    with pytest.raises(KeyError):
+        model.label(400, 0.0)
+
+
+def test_without_times_a_stretch_is_given_by_ids():
+    model = Forecaster()
+    model.stream(X[:50], Y[:50])
+    assert model.forget(between=(10, 19)) == 10
+    with pytest.raises(ValueError, match="no times"):
+        model.forget(between=("2024-01-01", "2024-01-02"))
+    with pytest.raises(KeyError):
+        model.forget([0, 15])
+    assert model.summary()["rows"]["learned"] == 40
+
+
+def test_forgetting_everything_starts_the_warm_up_again():
+    model = Forecaster()
+    model.stream(X[:50], Y[:50])
+    model.forget(between=(None, None))
+    assert model.predict_one(X[50]).status == "warmup"
+
+
+def test_a_first_batch_of_late_labels_ends_the_warm_up():
+    model = Forecaster()
+    model.stream(X[:100])
+    for row in range(100):
+        model.label(row, Y[row])
+    assert model.predict_one(X[100]).status == "ok"
+
+
+@pytest.mark.parametrize("day", ["2024-03-02", "20240302"])
+def test_a_date_covers_its_whole_day(day):
+    model, hours = Forecaster(), np.arange(72) * np.timedelta64(1, "h")
+    model.stream(X[:72], Y[:72], at=np.datetime64("2024-03-01") + hours)
+    assert model.forget(between=(day, day)) == 24
