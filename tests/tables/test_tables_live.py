@@ -76,6 +76,28 @@ def test_a_quoted_line_break_may_arrive_in_parts(pipe):
         assert drain(table) == [2]
 
 
+@pytest.mark.parametrize("unfinished", ["", "pump,4", '"two\n'])
+def test_a_drained_pipe_gives_the_rows_already_taken_from_it(pipe, unfinished):
+    path, writer = pipe(HEAD + rows(1) + "\n" + rows(2, 3) + unfinished)
+    with open_table(path) as table:
+        table.drain()
+        writer.write(b'5\nlines",6\n')
+        batches = [table.read(1, [1]) for _ in range(5)]
+    assert [plain(batch.values) for batch in batches[:4]] == [[[1]], [], [[2]], [[3]]]
+    assert batches[4] is None
+
+
+@pytest.mark.parametrize("follow", [False, True])
+def test_a_drained_file_ends_at_once_and_can_be_resumed(saved, follow):
+    path = str(saved(HEAD + rows(1, 2, 3)))
+    with open_table(path, follow=follow) as table:
+        table.read(1, [1])
+        table.drain()
+        assert table.read(1, [1]) is None
+    with open_table(path, resume=table.position()) as table:
+        assert drain(table) == [2, 3]
+
+
 def test_a_pipe_resumes_with_the_same_columns_only(pipe, saved):
     position = position_after(pipe(HEAD + rows(1))[0], 1)
     with open_table(pipe("UNIT,x\n" + rows(2))[0], resume=position) as table:

@@ -26,20 +26,22 @@ class Lines:
         The text after the last line end.
     encoding
         None for as long as the text is ASCII, which says nothing about the rest.
+    draining
+        Whether the feed is to be left alone from now on.
     """
 
     def __init__(self, feed: Feed, encoding: str | None) -> None:
         self.feed, self.encoding = feed, "utf-8" if feed.format else encoding
         self.waiting: list[str] = []
         self.used = self.checksum = 0
-        self.cut, self.ended = "", False
+        self.cut, self.ended, self.draining = "", False, False
         self._decoder: codecs.IncrementalDecoder | None = None
         self._undecoded, self._after_return, self._begun = b"", False, False
 
     def fill(self, most: int, least: int = 1, wait: float = 0.0) -> None:
         """Read until `most` lines wait. A live feed is given `wait` seconds to reach `least`."""
         deadline = time.monotonic() + wait
-        while len(self.waiting) < most and not self.ended:
+        while len(self.waiting) < most and not (self.ended or self.draining):
             patience = deadline - time.monotonic() if len(self.waiting) < least else 0.0
             block = self.feed.read(max(patience, 0.0))
             if block is None:

@@ -58,6 +58,7 @@ class Table:
         self._rows, self._converter, self._pipe = rows, converter, pipe
         self._layout, self._gaps = rows.layout, rows.gaps
         self._held: dict[str, Any] | None = None
+        self._draining = False
         self.names, self.kinds = list(rows.layout.names), list(rows.layout.kinds)
         self.time, self.live = tuple(rows.layout.time), rows.lines.feed.live
         self.tentative = rows.layout.tentative
@@ -72,6 +73,10 @@ class Table:
     def close(self) -> None:
         """Close the input."""
         self._rows.lines.feed.close()
+
+    def drain(self) -> None:
+        """End the table early: after the complete rows already taken from a pipe, or at once."""
+        self._draining = self._rows.lines.draining = True
 
     def index(self, column: str) -> int:
         """Find a column by its header, regardless of case and outer spaces, or 1-based position."""
@@ -90,7 +95,12 @@ class Table:
         return batch
 
     def _read(self, size: int, numbers: Sequence[int], key: int | None) -> Batch | None:
-        rows, lines = self._rows.take(size, WAIT), self._rows.lines
+        if self._draining and not self._pipe:
+            return None
+        lines = self._rows.lines
+        used, rows = lines.used, self._rows.take(size, WAIT)
+        if self._draining and lines.used == used:
+            return None
         if rows.cells or not lines.ended or (self.live and lines.waiting):
             return self._batch(rows, numbers, key, False)
         if lines.cut:
