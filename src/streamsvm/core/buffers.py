@@ -3,9 +3,9 @@
 from typing import Any, TypeAlias
 
 import numpy as np
-import psutil
 from numpy.typing import DTypeLike, NDArray
 
+from streamsvm import memory
 from streamsvm.errors import InputError
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -55,13 +55,13 @@ def copy_into(target: NDArray[Any], source: NDArray[Any]) -> None:
 
 
 def require_memory(numbers: int, rows: int) -> None:
-    """Refuse, before they are allocated, buffers that the machine cannot hold."""
+    """Refuse, before they are allocated, buffers that this process cannot hold."""
     if rows > MAX_ROWS:
         raise InputError(
             f"A model holds at most {MAX_ROWS:,} rows. Set `window` to keep only the newest ones."
         )
     needed = 8 * numbers
-    if needed > _UNCHECKED and needed > MEMORY_SHARE * (free := psutil.virtual_memory().available):
+    if needed > _UNCHECKED and needed > MEMORY_SHARE * (free := memory.available()):
         raise InputError(
             f"A model of {rows:,} rows needs {needed / 1e9:,.1f} GB here, and {free / 1e9:,.1f} GB"
             " are free. Set a smaller `window` to keep only the newest rows."
