@@ -1,7 +1,4 @@
-"""The one way in which this package compiles a function.
-
-It reaches into Numba in two places, which is why the dependency has an upper bound.
-"""
+"""The one way in which this package compiles a function."""
 
 import contextlib
 import functools
@@ -11,9 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import llvmlite.binding as llvm
 import numba
-from numba.core import codegen, compiler, event
+import numpy as np
+from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -21,30 +18,48 @@ F = TypeVar("F", bound=Callable[..., Any])
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 _FINGERPRINT = hashlib.sha256(_SOURCES).hexdigest()[:12]
 
-
-class _Unassembled(codegen.JITCodeLibrary):
-    """Code that only ever runs inside its callers, which optimise and assemble it themselves."""
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        # Numba needs the function's one global variable to exist, but not its machine code.
-        whole, self._final_module = self._final_module, llvm.parse_assembly("")
-        for variable in whole.global_variables:
-            if "NumbaEnv" in variable.name:
-                self._final_module.link_in(llvm.parse_assembly(str(variable)))
-        super()._finalize_final_module()
-        self._final_module = whole
+_SEAL_BYTES = hashlib.sha256().digest_size
 
 
-class _InlineCompiler(compiler.Compiler):
-    """Numba would optimise and assemble an inlined function again at each level of calls, which
-    is a third of the first run's wait."""
+class _SealedCache:
+    """A function's cache, in which a file that is damaged or out of reach only costs a compile.
 
-    def compile_extra(self, function: Callable[..., Any]) -> Any:
-        self.state.library = _Unassembled(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
+    Numba neither flushes nor checks its files, so after a power cut it would fail on every run, or
+    execute damaged code. Each file therefore ends with its digest, which unpickling ignores.
+    """
+
+    def __init__(self, cache: Any, function: Callable[..., Any]) -> None:
+        self._cache = cache
+        self._pattern = f"{Path(function.__code__.co_filename).stem}.{function.__qualname__}-*.nb?"
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._cache, name)
+
+    def load_overload(self, *key: Any) -> Any:
+        with contextlib.suppress(OSError):
+            if not self._unsealed():
+                return self._cache.load_overload(*key)
+        return None
+
+    def save_overload(self, *entry: Any) -> None:
+        with contextlib.suppress(OSError):
+            if self._unsealed():
+                for path in self._files():
+                    path.unlink(missing_ok=True)
+            self._cache.save_overload(*entry)
+            for path in self._unsealed():
+                with path.open("r+b") as file:
+                    file.write(hashlib.sha256(file.read()).digest())
+
+    def _files(self) -> list[Path]:
+        return list(Path(self._cache.cache_path).glob(self._pattern))
+
+    def _unsealed(self) -> list[Path]:
+        return [path for path in self._files() if not _is_sealed(path.read_bytes())]
+
+
+def _is_sealed(content: bytes) -> bool:
+    return content[-_SEAL_BYTES:] == hashlib.sha256(content[:-_SEAL_BYTES]).digest()
 
 
 def _compiler(*, sums: bool = False, inline: bool = False) -> Callable[[F], F]:
@@ -61,11 +76,11 @@ def _compiler(*, sums: bool = False, inline: bool = False) -> Callable[[F], F]:
             forceinline=inline,
             no_cpython_wrapper=inline,
             no_cfunc_wrapper=True,
-            pipeline_class=_InlineCompiler if inline else compiler.Compiler,
         )(function)
         if not inline:
             with contextlib.suppress(RuntimeError):  # no writable folder: compile in each process
                 compiled.enable_caching()
+                compiled._cache = _SealedCache(compiled._cache, function)
         return cast("F", compiled)
 
     return decorate
@@ -87,19 +102,28 @@ def jit_inline(function: F) -> F:
 
 
 def unchecked(function: F) -> F:
-    """Return a compiled function that looks at the types of its first call's arguments only.
+    """Return a compiled function that tells a state's type by its class, without looking inside.
 
-    Telling the types of a state's arrays takes as long as a small update. Every later call must
-    pass the same types: C-ordered, writable arrays of the same dtypes.
+    Telling the types of a state's arrays takes as long as a small update, and they never vary:
+    each is C-ordered and writable, with one dtype. An array that is an argument itself is checked.
     """
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
-    entry: list[Callable[..., Any]] = []
+    entries: dict[tuple[Any, ...], Callable[..., Any]] = {}
 
     def call(*arguments: Any) -> Any:
-        if not entry:
-            entry.append(function.compile(tuple(map(numba.typeof, arguments))))  # type: ignore[attr-defined]
-        return entry[0](*arguments)
+        kinds = tuple(
+            [
+                (given.dtype, given.ndim, given.flags.num)
+                if isinstance(given, np.ndarray)
+                else type(given)
+                for given in arguments
+            ]
+        )
+        if (entry := entries.get(kinds)) is None:
+            signature = tuple(map(numba.typeof, arguments))
+            entry = entries[kinds] = function.compile(signature)  # type: ignore[attr-defined]
+        return entry(*arguments)
 
     return cast("F", call)
 
