@@ -46,8 +46,11 @@ def assert_matches_direct_solve(model, kernel, X, atol=SAME):
     assert_allclose(model.H_, direct.H, rtol=IDENTITY, atol=IDENTITY)
     assert_allclose(model.H_inv_, direct.H_inv, rtol=0, atol=atol)
     assert_allclose(model.alpha_, direct.alpha, rtol=0, atol=atol)
-    assert_allclose(model.radius2_, direct.radius2, rtol=atol, atol=atol)
-    assert_allclose(model.distance2(X[:20]), direct.distance2(X[:20]), rtol=atol, atol=atol)
+    # A squared distance is a difference of terms of size 1/(1ᵀH⁻¹1), and keeps their rounding.
+    # That size reaches 5e5 when only rows of the least weight, 1e-6, remain.
+    rounding = {"rtol": atol, "atol": atol + IDENTITY / direct.H_inv.sum()}
+    assert_allclose(model.radius2_, direct.radius2, **rounding)
+    assert_allclose(model.distance2(X[:20]), direct.distance2(X[:20]), **rounding)
 
 
 def test_the_worked_example_comes_out_to_six_decimals_in_five_iterations():
