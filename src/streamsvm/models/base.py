@@ -17,6 +17,7 @@ from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.svdd.solver import SVDDSolver
 from streamsvm.core.svr.solver import SVRSolver
 from streamsvm.core.vectors import within
+from streamsvm.models.frames import with_visible_names
 from streamsvm.one_row import Row
 from streamsvm.saving.saveable import Saveable
 
@@ -206,6 +207,7 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[mis
         if not reset and self._is_plain(X) and (not options or _floats(y, X.shape[:1])):
             checked: Any = (X, y) if options else X  # scikit-learn's check costs several updates
         else:
+            X = with_visible_names(X)
             checked = validate_data(
                 self, X, y, reset=reset, dtype=np.float64, ensure_all_finite=False, **options
             )
