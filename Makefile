@@ -1,5 +1,6 @@
 PYTHON ?= python3
 PYTHONS ?= python3.11 python3.13
+JOBS ?= auto
 VENV := .venv
 BIN := $(VENV)/bin
 
@@ -12,7 +13,7 @@ lab: $(VENV)/.installed-lab
 	$(BIN)/streamsvm lab
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses $(JOBS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,9 @@ from threadpoolctl import threadpool_limits
 # The benchmarks are tested here but are no part of the installed package.
 sys.path.append(str(Path(__file__).parents[1]))
 pytest.register_assert_rewrite("tests.models.svr_checks")
+
+# River needs NumPy 2, so it is absent where the oldest dependencies are tested.
+collect_ignore = [] if find_spec("river") else ["test_benchmarks.py", "test_river.py", "river"]
 
 
 @pytest.fixture(scope="session")

@@ -49,6 +49,8 @@ def test_the_command_reference_is_up_to_date():
 def test_the_python_of_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for block in blocks(page, "python"):
+        if "from river" in block:
+            pytest.importorskip("river")
         exec(block, names := {})
         assert len(names) > 1
 
@@ -64,6 +66,8 @@ def test_the_commands_of_a_page_use_options_that_exist(page):
 @pytest.mark.parametrize("path", SOURCES, ids=lambda path: path.name)
 def test_the_examples_in_docstrings_hold(path):
     name = ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__")
+    if name.startswith("streamsvm.river"):
+        pytest.importorskip("river")
     failed, attempted = doctest.testmod(importlib.import_module(name))
     assert attempted > failed == 0
 
