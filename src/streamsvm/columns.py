@@ -1,5 +1,6 @@
 """Raw rows in: columns fixed by the first row and matched by name, and gaps marked as NaN."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,12 @@ from streamsvm.errors import InputError
 MOST_COLUMNS = 2000
 
 
+@dataclass
 class Columns:
     """The columns of a stream. Reading never changes it; `fix` does, once a row is accepted."""
 
-    def __init__(self, names: one_row.Names = None, count: int | None = None) -> None:
-        self.names, self.count = names, count
+    names: one_row.Names = None
+    count: int | None = None
 
     def row(self, x: Any) -> tuple[Floats, bool]:
         """Return one row as an array, and whether it has gaps. None is a row of no columns."""

@@ -8,6 +8,7 @@ from streamsvm import Forecaster
 from streamsvm.forecast.job import ForecastJob
 from streamsvm.rows import Rows
 from streamsvm.saving import model_file
+from streamsvm.saving.serialiser import from_tree, to_tree
 
 COUNT = 240
 nan = np.nan
@@ -57,9 +58,9 @@ def test_results_and_tally_do_not_depend_on_the_batches(joined, size):
 def test_a_saved_or_pickled_job_continues_bit_for_bit(joined, tmp_path):
     job, (first, second) = new_job(joined), plant().batches(130)
     job.step(first)
-    model_file.write(tmp_path / "job", "job", job.export())
+    model_file.write(tmp_path / "job", "job", to_tree(job))
     saved = model_file.read(tmp_path / "job")[1]
-    copies = [ForecastJob.restore(saved), ForecastJob.restore(saved)]
+    copies = [from_tree(ForecastJob, saved), from_tree(ForecastJob, saved)]
     copies.append(pickle.loads(pickle.dumps(job)))
     expected = job.step(second)
     for copy in copies:

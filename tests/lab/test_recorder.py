@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
 from streamsvm.console.recorder import Recorder
 from streamsvm.saving import model_file
+from streamsvm.saving.serialiser import from_tree, to_tree
 
 
 def values():
@@ -29,6 +30,6 @@ def test_batches_and_restarts_change_nothing(batches, tmp_path):
     whole.add({"y": values()})
     for part in np.array_split(values(), batches):
         cut.add({"y": part})
-        model_file.write(tmp_path / "state", "recorder", cut.export())
-        cut = Recorder.restore(model_file.read(tmp_path / "state")[1])
-    assert_equal(cut.export(), whole.export())
+        model_file.write(tmp_path / "state", "recorder", to_tree(cut))
+        cut = from_tree(Recorder, model_file.read(tmp_path / "state")[1])
+    assert_equal(to_tree(cut), to_tree(whole))

@@ -12,6 +12,7 @@ from streamsvm.monitor.job import MonitorJob, Results
 from streamsvm.rows import Rows
 from streamsvm.run.fleet import joined
 from streamsvm.saving import model_file
+from streamsvm.saving.serialiser import from_tree, to_tree
 
 COUNT = 1800
 
@@ -51,9 +52,13 @@ def test_a_saved_or_pickled_job_continues_bit_for_bit(stop, tmp_path):
     job, (first, *others) = new_job(), plant().batches(stop)
     job.step(first)
     job.take_events()
-    model_file.write(tmp_path / "job", "job", job.export())
+    model_file.write(tmp_path / "job", "job", to_tree(job))
     saved = model_file.read(tmp_path / "job")[1]
-    copies = [MonitorJob.restore(saved), MonitorJob.restore(saved), pickle.loads(pickle.dumps(job))]
+    copies = [
+        from_tree(MonitorJob, saved),
+        from_tree(MonitorJob, saved),
+        pickle.loads(pickle.dumps(job)),
+    ]
     expected = run(job, others)
     for copy in copies:
         assert_equal(run(copy, others), expected)
@@ -101,4 +106,4 @@ def test_a_negative_truth_is_refused_and_changes_nothing():
     job = new_job()
     with pytest.raises(ValueError, match="Row 2 has the truth -1"):
         job.step(Rows(np.zeros((2, 3)), np.array([1.0, -1.0])))
-    assert job.export() == new_job().export()
+    assert to_tree(job) == to_tree(new_job())

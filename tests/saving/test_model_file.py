@@ -102,7 +102,7 @@ def test_the_file_is_plain_arrays_and_json(saved):
 
 def test_being_killed_while_saving_leaves_the_earlier_file(saved):
     script = (
-        "import os, sys; from streamsvm.files import model_file as m\n"
+        "import os, sys; from streamsvm.saving import model_file as m\n"
         "os.fsync = lambda _: os.kill(os.getpid(), 9)\n"
         "m.write(sys.argv[1], 'OnlineSVR', {})"
     )

@@ -1,7 +1,7 @@
 """A picture of an endless run, in bounded memory."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,6 +42,11 @@ class Recorder:
     extremes, so a spike of one row stays in sight. How rows are batched changes nothing.
     """
 
+    names: list[str]
+    rows: int
+    width: int
+    _cells: Floats
+
     def __init__(self, names: Sequence[str], buckets: int = BUCKETS) -> None:
         self.names, self.rows, self.width = list(names), 0, 1
         self._cells = np.tile(_EMPTY, (1, buckets, len(names)))
@@ -63,19 +68,6 @@ class Recorder:
     def series(self, name: str) -> Series:
         """Return the buckets of one series that rows have reached."""
         return Series(*self._cells[:, : -(-self.rows // self.width), self.names.index(name)])
-
-    def export(self) -> dict[str, Any]:
-        """Return the whole state as a tree of lists, numbers, text and arrays."""
-        cells = self._cells.copy()
-        return {"names": list(self.names), "rows": self.rows, "width": self.width, "cells": cells}
-
-    @classmethod
-    def restore(cls, saved: dict[str, Any]) -> Self:
-        """Invert `export`."""
-        recorder = cls(saved["names"])
-        recorder.rows, recorder.width = saved["rows"], saved["width"]
-        recorder._cells = saved["cells"].copy()
-        return recorder
 
     @property
     def _capacity(self) -> int:

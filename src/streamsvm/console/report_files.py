@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from streamsvm.rows import Rows, groups
 from streamsvm.run.crew import NO_KEY
 from streamsvm.run.fleet import Ending, Outcome
 from streamsvm.saving.atomic import replacing
+from streamsvm.saving.serialiser import from_tree, to_tree
 from streamsvm.tables import Batch
 
 MOST_PAGES = 100
@@ -36,7 +38,7 @@ class Reports:
         self, path: str, keyed: bool, kind: Any, names: Callable[[str], Any], saved: Any
     ) -> None:
         self._path, self._keyed, self._kind, self._names = Path(path), keyed, kind, names
-        self._recorders = {key: Recorder.restore(state) for key, state in saved or ()}
+        self._recorders = {key: from_tree(Recorder, state) for key, state in saved or ()}
         self.written: list[Path] = []
         if not self._path.resolve().parent.is_dir():
             raise InputError(f"Cannot write {path}: there is no such folder.")
@@ -70,7 +72,7 @@ class Reports:
 
     def export(self) -> Any:
         """Return the recorders' states."""
-        return [(key, recorder.export) for key, recorder in self._recorders.items()]
+        return [(key, partial(to_tree, recorder)) for key, recorder in self._recorders.items()]
 
 
 def _file_name(key: str) -> str:

@@ -32,7 +32,7 @@ _PROBE = {"rows": 400, "gamma": 0.3, "C": 10.0, "epsilon": 0.1, "least": 48}
 _LEAST_RELEVANCE = 0.02
 
 
-class Design(NamedTuple):
+class FeatureDesign(NamedTuple):
     """A model row is clip((raw − centre)·per_scale)·relevance: the features, then the lags."""
 
     lags: Ints  # 1 is the newest label
@@ -60,7 +60,7 @@ class Design(NamedTuple):
         return newest if newest == newest else self.y_centre
 
 
-def last_labels(ledger: Ledger, first: int, design: Design) -> Floats:
+def last_labels(ledger: Ledger, first: int, design: FeatureDesign) -> Floats:
     """Return the label that each of the ledger's rows from position `first` on would repeat."""
     pairs = np.empty((len(ledger) - first, 2))
     ledger.lagged(ledger.ids[first:], np.arange(2), pairs)
@@ -74,7 +74,7 @@ def raw_rows(ledger: Ledger, first: int, lags: Ints, spacing: int) -> Floats:
     return np.hstack([ledger.X[first:], lagged])
 
 
-def standardised(raw: Floats, design: Design) -> Floats:
+def standardised(raw: Floats, design: FeatureDesign) -> Floats:
     """Return model rows for a table of raw ones."""
     out = np.empty(raw.shape)
     scales.standardise(
@@ -83,13 +83,13 @@ def standardised(raw: Floats, design: Design) -> Floats:
     return out
 
 
-def fit(ledger: Ledger, first: int, lags: int | str, weigh: bool) -> Design:
+def fit(ledger: Ledger, first: int, lags: int | str, weigh: bool) -> FeatureDesign:
     """Choose a design from the ledger's rows from position `first` on."""
     y, features = ledger.y[first:], ledger.X.shape[1]
     spacing = int(np.median(np.diff(ledger.ids[first:]))) if len(y) > 1 else 1
     y_centre, y_scale = (part.item() for part in scales.of_columns(y[:, None]))
     centre, scale = scales.of_columns(ledger.X[first:])
-    design = Design(
+    design = FeatureDesign(
         np.empty(0, np.int64),
         spacing,
         centre,
@@ -110,7 +110,7 @@ def fit(ledger: Ledger, first: int, lags: int | str, weigh: bool) -> Design:
     return design._replace(relevance=_relevance(Z, design.targets(False, None, ledger.y[first:])))
 
 
-def _with_lags(design: Design, lags: Ints) -> Design:
+def _with_lags(design: FeatureDesign, lags: Ints) -> FeatureDesign:
     each = np.ones(len(lags))
     return design._replace(
         lags=lags,
@@ -120,7 +120,7 @@ def _with_lags(design: Design, lags: Ints) -> Design:
     )
 
 
-def _helpful_lags(ledger: Ledger, first: int, design: Design) -> Ints:
+def _helpful_lags(ledger: Ledger, first: int, design: FeatureDesign) -> Ints:
     """Add lags to a linear fit on the features, the best first, while each earns its place.
 
     The price of a lag is the Bayesian information criterion's, and more the further back it lies,

@@ -1,19 +1,17 @@
 """Predicting rows and learning labels, with the pool rebuilt as the data outgrows its design."""
 
-import copy
 import dataclasses
 import heapq
 import math
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from streamsvm.core import scales
-from streamsvm.core.svr.solver import SVRSolver
 from streamsvm.forecast import design
 from streamsvm.forecast.blend import Blend, Guess
-from streamsvm.forecast.design import Design
-from streamsvm.forecast.ledger import Entry, Ledger
+from streamsvm.forecast.design import FeatureDesign
+from streamsvm.forecast.ledger import Ledger, LedgerRow
 from streamsvm.forecast.pool import LabelledRows, Member, Pool
 
 FIRST_FIT = 4
@@ -27,7 +25,7 @@ REPLAYED = 256
 """After a correction, this many of the newest labels are predicted again to judge the members."""
 
 
-class Settings(NamedTuple):
+class ForecastSettings(NamedTuple):
     """What an engine is built to."""
 
     lags: int | str
@@ -40,6 +38,11 @@ class Settings(NamedTuple):
     def pooled(self) -> bool:
         """Whether there is a pool, and not one fixed SVR."""
         return len(self.members) > 1
+
+    @property
+    def most_rows(self) -> int:
+        """The labelled rows to keep: the window, and those that its lags reach."""
+        return self.rows + (design.FARTHEST_LAG if isinstance(self.lags, str) else self.lags) + 1
 
 
 @dataclasses.dataclass
@@ -54,40 +57,25 @@ class _Schedule:
 class Engine:
     """All that a forecaster has learned. It is a function of the labels and of when each came."""
 
-    def __init__(self, settings: Settings, ledger: Ledger) -> None:
+    settings: ForecastSettings
+    ledger: Ledger
+    blend: Blend
+    schedule: _Schedule
+    design: FeatureDesign | None
+    pool: Pool
+
+    def __init__(self, settings: ForecastSettings, ledger: Ledger) -> None:
         self.settings, self.ledger = settings, ledger
         count = len(settings.members) + settings.pooled  # the last label is a member too
         self.blend = Blend(settings.coverage, settings.pooled, [0.0] * count, [0.0] * count)
         self.schedule = _Schedule(len(ledger))
-        self.design: Design | None = None
-        self.pool = Pool([], [])
-        reach = design.FARTHEST_LAG if isinstance(settings.lags, str) else settings.lags
-        self._most_rows = settings.rows + reach + 1
+        self.design, self.pool = None, Pool([], [])
 
-    def export(self) -> dict[str, Any]:
-        """Return the state as arrays and numbers."""
-        return {
-            "ledger": self.ledger.export(),
-            "blend": dataclasses.asdict(self.blend),
-            "schedule": dataclasses.asdict(self.schedule),
-            "design": self.design and self.design._asdict(),
-            "pool": self.pool.export(),
-        }
+    def _after_loading(self) -> None:
+        if self.design:
+            self._adopt(self.design, self.pool)
 
-    @classmethod
-    def restore(cls, settings: Settings, saved: dict[str, Any]) -> Self:
-        """Invert `export`."""
-        engine = cls(settings, Ledger(**saved["ledger"]))
-        engine.blend, engine.schedule = (
-            Blend(**copy.deepcopy(saved["blend"])),
-            _Schedule(**saved["schedule"]),
-        )
-        if saved["design"]:
-            solvers = [SVRSolver.restore(solver) for solver in saved["pool"]]
-            engine._adopt(Design(**copy.deepcopy(saved["design"])), Pool(settings.members, solvers))
-        return engine
-
-    def guess(self, entry: Entry) -> Guess | None:
+    def guess(self, entry: LedgerRow) -> Guess | None:
         """Predict a row, or return None while there are too few labels. Changes nothing."""
         if (plan := self.design) is None:
             return None
@@ -96,13 +84,13 @@ class Engine:
         values = [value if value == value else last for value in values]  # a window can run empty
         return self.blend.guess([*values, last] if self.settings.pooled else values)
 
-    def learn(self, entry: Entry, y: float, known: int, guess: Guess | None) -> None:
+    def learn(self, entry: LedgerRow, y: float, known: int, guess: Guess | None) -> None:
         """Learn a row's label, which rows from `known` on may use."""
         schedule, plan = self.schedule, self.design
         # A row that was not predicted at the time is predicted now, before its label is known.
         if plan and (guess := guess or self.guess(entry)):
             self.blend.score(guess, y, plan.y_scale)
-        newer = self.ledger.insert(entry, y, known, self._most_rows)
+        newer = self.ledger.insert(entry, y, known, self.settings.most_rows)
         schedule.learned += 1
         if entry.id < schedule.oldest:
             return
@@ -137,7 +125,7 @@ class Engine:
     def replayed(self, elapsed: float) -> "Engine":
         """Return an engine made from the ledger alone, so that a changed label leaves no trace."""
         old, split = self.ledger, max(len(self.ledger) - REPLAYED, 0)
-        engine = Engine(self.settings, Ledger(**old.export(slice(split))))
+        engine = Engine(self.settings, old.part(slice(split)))
         if split >= FIRST_FIT:
             engine.expire(old.elapsed[split])
             engine.schedule.due = split + split
@@ -172,13 +160,13 @@ class Engine:
         self._adopt(plan, Pool.fit(settings.members, plan, rows, errors))
         self.schedule.strained = 0
 
-    def _adopt(self, plan: Design, pool: Pool) -> None:
+    def _adopt(self, plan: FeatureDesign, pool: Pool) -> None:
         self.design, self.pool = plan, pool
         self._offsets = np.append([0, 1], (plan.lags - 1) * plan.spacing)
         self._id, self._lagged = np.empty(1, np.int64), np.empty((1, len(self._offsets)))
         self._raw, self._z = np.empty((2, 1, len(plan.centre)))
 
-    def _model_row(self, entry: Entry, plan: Design) -> tuple[int, float]:
+    def _model_row(self, entry: LedgerRow, plan: FeatureDesign) -> tuple[int, float]:
         """Put a row's model row in `_z`. Return how the scales fit it, and its last label."""
         self._id[0], features = entry.id, len(entry.x)
         self.ledger.lagged(self._id, self._offsets, self._lagged)

@@ -1,10 +1,9 @@
 """A streaming regressor for raw plant data, with nothing to tune."""
 
-import dataclasses
 import math
 from collections.abc import Iterable
 from datetime import timedelta
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,14 +12,16 @@ from streamsvm import checks, clock, columns
 from streamsvm.core.buffers import Floats
 from streamsvm.core.svr import optimality
 from streamsvm.errors import InputError
+from streamsvm.forecast import defaults
 from streamsvm.forecast import horizon as beyond
 from streamsvm.forecast.blend import Guess
-from streamsvm.forecast.engine import Engine, Settings
-from streamsvm.forecast.ledger import Entry, Ledger
+from streamsvm.forecast.engine import Engine, ForecastSettings
+from streamsvm.forecast.ledger import Ledger, LedgerRow
 from streamsvm.forecast.pool import Member, standard_members
 from streamsvm.forecast.waiting import Waiting
 from streamsvm.one_row import Row, is_gap
 from streamsvm.saving.saveable import Saveable
+from streamsvm.threads import ctrl_c_deferred
 
 WARMUP = 6
 """Predictions are given once this many have been compared with their labels."""
@@ -94,13 +95,21 @@ class Forecaster(Saveable):
     """
 
     _kind = "Forecaster"
+    _horizon: int
+    _engine: Engine
+    _waiting: Waiting
+    _sensors: columns.Columns
+    _clock: clock.Clock
+    _last: Floats  # the newest value of each feature
+    _next_id: int
+    _revised = False  # a learned label has changed, and the engine must be made again
 
     def __init__(
         self,
-        lags: int | str = "auto",
-        horizon: int = 1,
-        window: int | str | timedelta = 1000,
-        coverage: float = 0.9,
+        lags: int | str = defaults.LAGS,
+        horizon: int = defaults.HORIZON,
+        window: int | str | timedelta = defaults.WINDOW,
+        coverage: float = defaults.COVERAGE,
         max_waiting: int = 10_000,
         C: float | None = None,
         epsilon: float | None = None,
@@ -124,7 +133,7 @@ class Forecaster(Saveable):
                 0.1 if epsilon is None else checks.number("epsilon", epsilon),
             )
             members = [fixed]
-        self._parameters: dict[str, Any] = {
+        self._parameters = {
             "lags": lags,
             "horizon": horizon,
             "window": clock.setting(window),
@@ -134,12 +143,12 @@ class Forecaster(Saveable):
             "epsilon": epsilon,
             "gamma": gamma,
         }
-        self._engine = Engine(Settings(lags, rows, span, coverage, members), Ledger.empty(0))
+        self._engine = Engine(
+            ForecastSettings(lags, rows, span, coverage, members), Ledger.empty(0)
+        )
         self._waiting = Waiting(checks.whole("max_waiting", max_waiting, 1))
         self._sensors, self._clock = columns.Columns(), clock.Clock()
-        self._last: Floats = np.empty(0)  # the newest value of each feature
-        self._next_id = 0
-        self._revised = False  # a learned label has changed, and the engine must be made again
+        self._last, self._next_id = np.empty(0), 0
 
     def predict_one(self, x: Row | None = None, at: Any = None) -> Prediction:
         """Predict a row, a sequence or a mapping matched by name. It then waits for its label.
@@ -156,7 +165,7 @@ class Forecaster(Saveable):
         row, gaps = self._sensors.row(x)
         if self._next_id == 0:
             return Prediction(0, math.nan, math.nan, math.nan, "warmup")
-        entry = Entry(self._next_id, math.nan, math.nan, self._filled(row) if gaps else row)
+        entry = LedgerRow(self._next_id, math.nan, math.nan, self._filled(row) if gaps else row)
         return self._issued(entry, self._current().guess(entry), gaps)
 
     def label(self, row_id: int, y: float | None) -> None:
@@ -199,7 +208,7 @@ class Forecaster(Saveable):
             gone.update(self._between(*between))
         kept = ~np.isin(ledger.ids, list(gone))
         if not kept.all():
-            self._revised, self._engine.ledger = True, Ledger(**ledger.export(kept))
+            self._revised, self._engine.ledger = True, ledger.part(kept)
         self._waiting.remove(gone)
         return len(gone)
 
@@ -218,18 +227,20 @@ class Forecaster(Saveable):
                 f"y needs one label for each of {len(table)} rows; got shape {labels.shape}."
             )
         times = clock.all_seconds(at, len(table))
-        if self._next_id == 0 and len(table):
-            self._start(X, table.shape[1], at, table=True)
         predictions = []
         cells: tuple[Any, ...] = (
             np.isnan(table).any(axis=1).tolist(),
             times.tolist(),
             labels.ravel().tolist(),
         )
-        for row, gaps, time, label in zip(table, *cells, strict=True):
-            predictions.append(self._predict(row.copy(), gaps, time))
-            if label == label:
-                self._give(self._next_id - 1, label)
+        with ctrl_c_deferred() as allow_ctrl_c:
+            if self._next_id == 0 and len(table):
+                self._start(X, table.shape[1], at, table=True)
+            for row, gaps, time, label in zip(table, *cells, strict=True):
+                predictions.append(self._predict(row.copy(), gaps, time))
+                if label == label:
+                    self._give(self._next_id - 1, label)
+                allow_ctrl_c()
         return stacked(predictions)
 
     def forecast(self, steps: int) -> Prediction:
@@ -281,33 +292,8 @@ class Forecaster(Saveable):
             ),
         }
 
-    def export(self) -> dict[str, Any]:
-        """Return the whole state as a tree of dicts, lists, numbers, text and arrays."""
-        return {
-            "parameters": dict(self._parameters),
-            "engine": self._current().export(),
-            "waiting": self._waiting.export(),
-            "sensors": dict(vars(self._sensors)),
-            "clock": dataclasses.asdict(self._clock),
-            "last": self._last.copy(),
-            "next_id": self._next_id,
-        }
-
-    @classmethod
-    def restore(cls, saved: dict[str, Any]) -> Self:
-        """Invert `export`."""
-        model = cls(**saved["parameters"])
-        model._engine = Engine.restore(model._engine.settings, saved["engine"])
-        model._waiting.restore(saved["waiting"])
-        model._sensors, model._clock = (
-            columns.Columns(**saved["sensors"]),
-            clock.Clock(**saved["clock"]),
-        )
-        model._last, model._next_id = saved["last"].copy(), saved["next_id"]
-        return model
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self).restore, (self.export(),)
+    def _before_saving(self) -> None:
+        self._current()  # so that a forgotten row is in no member
 
     def _start(self, x: Any, features: int, at: Any, *, table: bool) -> None:
         settings = self._engine.settings
@@ -334,7 +320,7 @@ class Forecaster(Saveable):
         engine = self._current()
         self._last = self._filled(row) if gaps else row
         elapsed = self._clock.tick(time)
-        entry = Entry(
+        entry = LedgerRow(
             self._next_id,
             math.nan if self._clock.last is None else self._clock.last,
             elapsed,
@@ -349,7 +335,7 @@ class Forecaster(Saveable):
             self._give(due, self._waiting.early[due])
         return prediction
 
-    def _issued(self, entry: Entry, guess: Guess | None, gaps: bool) -> Prediction:
+    def _issued(self, entry: LedgerRow, guess: Guess | None, gaps: bool) -> Prediction:
         if guess is None or self._engine.blend.scored < WARMUP:
             return Prediction(entry.id, math.nan, math.nan, math.nan, "warmup")
         value, half = guess.value, guess.half_width

@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from streamsvm.core.buffers import Floats
 from streamsvm.forecast import design
-from streamsvm.forecast.design import Design
+from streamsvm.forecast.design import FeatureDesign
 from streamsvm.forecast.engine import Engine
 
 ORIGINS = 100
@@ -13,7 +13,7 @@ LONGEST_TRIAL = 500
 
 
 def continued(
-    engine: Engine, plan: Design, series: Floats, steps: int, lead: int
+    engine: Engine, plan: FeatureDesign, series: Floats, steps: int, lead: int
 ) -> tuple[Floats, Floats]:
     """Return the next values of a series of labels, and the half-widths of their intervals.
 
@@ -38,7 +38,7 @@ def continued(
     return values, engine.blend.half_width() * np.append(growth, beyond)
 
 
-def _paths(engine: Engine, plan: Design, histories: Floats, steps: int, lead: int) -> Floats:
+def _paths(engine: Engine, plan: FeatureDesign, histories: Floats, steps: int, lead: int) -> Floats:
     """Continue each history, a row of labels, by `steps` values."""
     known, weights = histories.shape[1], engine.blend.weights()
     paths = np.pad(histories, ((0, 0), (0, steps)))

@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Iterable
-from copy import deepcopy
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import astuple, dataclass
 from operator import add
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -94,6 +93,11 @@ class ForecastJob:
 
     COLUMNS = Results._fields[:-1]
 
+    forecaster: Forecaster
+    labels: LabelJoin | None
+    tally: Tally
+    _baseline: LastLabel
+
     def __init__(self, forecaster: Forecaster, joined: bool = False) -> None:
         self.forecaster, self.labels = forecaster, LabelJoin.empty() if joined else None
         self.tally = Tally()
@@ -132,23 +136,6 @@ class ForecastJob:
         unknown = np.full(steps, np.nan)
         status = np.where(status == "ok", "forecast", status)
         return Results(value, lower, upper, unknown, status, unknown)
-
-    def export(self) -> dict[str, Any]:
-        """Return the whole state as a tree of dicts, lists, numbers, text and arrays."""
-        return {
-            "forecaster": self.forecaster.export(),
-            "labels": None if self.labels is None else asdict(self.labels),
-            "tally": asdict(self.tally),
-            "baseline": asdict(self._baseline),
-        }
-
-    @classmethod
-    def restore(cls, saved: dict[str, Any]) -> Self:
-        """Invert `export`."""
-        job = cls(Forecaster.restore(saved["forecaster"]))
-        job.labels = saved["labels"] and LabelJoin.restore(saved["labels"])
-        job.tally, job._baseline = Tally(**saved["tally"]), LastLabel(**deepcopy(saved["baseline"]))
-        return job
 
     def _with_own_labels(self, rows: Rows, y: Floats) -> tuple[Prediction, list[float]]:
         predicted, repeated = self.forecaster.stream(rows.X, y, rows.at), []

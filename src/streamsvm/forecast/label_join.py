@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
@@ -42,11 +42,6 @@ class LabelJoin:
     def empty(cls) -> Self:
         """Return a join that has no label yet."""
         return cls(np.empty(0), np.empty(0), np.empty(0), np.empty(0, np.int64))
-
-    @classmethod
-    def restore(cls, saved: dict[str, Any]) -> Self:
-        """Invert `dataclasses.asdict`."""
-        return replace(cls(**saved), clock=Clock(**saved["clock"]))
 
     def add(self, lines: Floats, row_at: Callable[[float], int | None]) -> None:
         """Take lines of time, value and time known, in any order. None is known before its time.
@@ -88,7 +83,7 @@ class LabelJoin:
         in_order = times == np.fmax.accumulate(times)
         times, rows = times[in_order], rows[in_order]
         reached = (times[0] <= self.time) & (self.time <= times[-1])
-        self.row = self.row.copy()  # an exported state or a copy may share the array
+        self.row = self.row.copy()  # a shallow copy may share the array
         self.row[reached] = rows[times.searchsorted(self.time[reached], "right") - 1]
         self.newest_time, self.newest_row = float(times[-1]), int(rows[-1])
         return nows

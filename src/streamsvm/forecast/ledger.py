@@ -11,7 +11,7 @@ _ID, _KNOWN = range(2)
 _TIME, _ELAPSED, _X = range(3)
 
 
-class Entry(NamedTuple):
+class LedgerRow(NamedTuple):
     """One row. `x` has its gaps filled from the past, and NaN where there was no past."""
 
     id: int
@@ -32,14 +32,17 @@ class Ledger:
         """Return a ledger without rows."""
         return cls(np.empty((2, 0), np.int64), np.empty(0), np.empty((0, _X + features)))
 
-    def export(self, kept: Any = slice(None)) -> dict[str, Any]:
-        """Return the constructor's arguments for all rows, or some."""
+    def part(self, kept: Any = slice(None)) -> "Ledger":
+        """Return a copy of all rows, or some, with no spare room."""
         live = slice(self._start, self._stop)
-        return {
-            "indices": self._indices[:, live][:, kept].copy(),
-            "y": self.y[kept].copy(),
-            "values": self._values[live][kept].copy(),
-        }
+        return Ledger(self._indices[:, live][:, kept], self.y[kept], self._values[live][kept])
+
+    def __getstate__(self) -> dict[str, Any]:
+        live = self.part()
+        return {"indices": live._indices, "y": live._y, "values": live._values}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        Ledger.__init__(self, **saved)
 
     def __len__(self) -> int:
         return self._stop - self._start
@@ -74,23 +77,23 @@ class Ledger:
         """The features."""
         return self._values[self._start : self._stop, _X:]
 
-    def entry(self, position: int) -> Entry:
+    def entry(self, position: int) -> LedgerRow:
         """Return a row without its label."""
         times = float(self.times[position]), float(self.elapsed[position])
-        return Entry(int(self.ids[position]), *times, self.X[position].copy())
+        return LedgerRow(int(self.ids[position]), *times, self.X[position].copy())
 
     def position(self, row: int) -> int | None:
         """Return where a row is, if it is here."""
         at = int(self.ids.searchsorted(row))
         return at if at < len(self) and self.ids[at] == row else None
 
-    def insert(self, entry: Entry, y: float, known: int, most: int) -> int:
+    def insert(self, entry: LedgerRow, y: float, known: int, most: int) -> int:
         """Add a row, drop the oldest if there are over `most`, and count the rows newer than it."""
         if self._stop == len(self._values):
-            kept, room = self.export(), len(self) // 2 + 16
-            self._indices = np.pad(kept["indices"], ((0, 0), (0, room)))
-            self._y = np.pad(kept["y"], (0, room))
-            self._values = np.pad(kept["values"], ((0, room), (0, 0)))
+            kept, room = self.part(), len(self) // 2 + 16
+            self._indices = np.pad(kept._indices, ((0, 0), (0, room)))
+            self._y = np.pad(kept._y, (0, room))
+            self._values = np.pad(kept._values, ((0, room), (0, 0)))
             self._start, self._stop = 0, len(self)
         at = stop = self._stop
         if len(self) and self._indices[_ID, stop - 1] > entry.id:

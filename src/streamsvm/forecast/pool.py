@@ -1,7 +1,8 @@
 """The exact SVRs. One is not enough: a short window follows drift, a long one learns detail, a
 narrow kernel bends, and a linear one carries on past the rows that it has seen."""
 
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from streamsvm.core import kernels
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.svr.solver import SVRSolver
 from streamsvm.core.svr.start import Problem
-from streamsvm.forecast.design import WILD, Design
+from streamsvm.forecast.design import WILD, FeatureDesign
 
 TUBE = (0.5, 0.01, 0.2)
 """A member's ε is this share of its own mean error, within these bounds. So losers cost little."""
@@ -49,15 +50,20 @@ def standard_members(window: int) -> list[Member]:
     ]
 
 
+@dataclass
 class Pool:
     """Each member's solver, over the newest rows of its window. Solver ids are row ids."""
 
-    def __init__(self, members: list[Member], solvers: list[SVRSolver]) -> None:
-        self.members, self.solvers = members, solvers
+    members: list[Member]
+    solvers: list[SVRSolver]
 
     @classmethod
     def fit(
-        cls, members: list[Member], design: Design, rows: LabelledRows, errors: list[float] | None
+        cls,
+        members: list[Member],
+        design: FeatureDesign,
+        rows: LabelledRows,
+        errors: list[float] | None,
     ) -> Self:
         """Solve each member from scratch, given its mean error so far."""
         solvers, (ids, Z, last, y), (share, least, most) = [], rows, TUBE
@@ -78,11 +84,7 @@ class Pool:
             solvers.append(SVRSolver.solve(kernel, epsilon, problem, member.window, 0))
         return cls(members, solvers)
 
-    def export(self) -> list[dict[str, Any]]:
-        """Return the solvers' states."""
-        return [solver.export() for solver in self.solvers]
-
-    def predict(self, design: Design, z: Floats, last: float) -> list[float]:
+    def predict(self, design: FeatureDesign, z: Floats, last: float) -> list[float]:
         """Return each member's prediction; NaN from one that holds no row."""
         values = []
         for member, solver in zip(self.members, self.solvers, strict=True):
@@ -90,7 +92,9 @@ class Pool:
             values.append(origin + unit * solver.predict_one(z))
         return values
 
-    def learn(self, design: Design, row: int, z: Floats, last: float, y: float, newer: int) -> None:
+    def learn(
+        self, design: FeatureDesign, row: int, z: Floats, last: float, y: float, newer: int
+    ) -> None:
         """Teach a row to each member whose window reaches it, given how many rows are newer."""
         for member, solver in zip(self.members, self.solvers, strict=True):
             if newer < member.window:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from streamsvm.forecast.blend import Guess
-from streamsvm.forecast.ledger import Entry
+from streamsvm.forecast.ledger import LedgerRow
 
 
 class Waiting:
@@ -21,7 +21,7 @@ class Waiting:
 
     def __init__(self, most: int) -> None:
         self._most = most
-        self._rows: OrderedDict[int, tuple[Entry, Guess | None]] = OrderedDict()
+        self._rows: OrderedDict[int, tuple[LedgerRow, Guess | None]] = OrderedDict()
         self.early: dict[int, float] = {}
 
     def __len__(self) -> int:
@@ -30,17 +30,17 @@ class Waiting:
     def __contains__(self, row_id: object) -> bool:
         return row_id in self._rows
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[LedgerRow]:
         """Return the rows."""
         return [entry for entry, _ in self._rows.values()]
 
-    def add(self, entry: Entry, guess: Guess | None) -> None:
+    def add(self, entry: LedgerRow, guess: Guess | None) -> None:
         """Add a row, and drop the oldest without a label if there are too many."""
         self._rows[entry.id] = entry, guess
         if len(self) > self._most:
             del self._rows[next(row_id for row_id in self._rows if row_id not in self.early)]
 
-    def pop(self, row_id: int) -> tuple[Entry, Guess | None]:
+    def pop(self, row_id: int) -> tuple[LedgerRow, Guess | None]:
         """Remove a row, and return it."""
         self.early.pop(row_id, None)
         return self._rows.pop(row_id)
@@ -55,11 +55,12 @@ class Waiting:
         """Forget what was predicted, which may rest on a label that has since changed."""
         self._rows = OrderedDict((entry.id, (entry, None)) for entry in self.entries())
 
-    def export(self) -> dict[str, Any]:
-        """Return the rows as arrays."""
+    def __getstate__(self) -> dict[str, Any]:
+        """Pack the rows, which may be thousands, into a few arrays."""
         entries = self.entries()
         guesses = {entry.id: guess for entry, guess in self._rows.values() if guess}
         return {
+            "most": self._most,
             "ids": np.array([entry.id for entry in entries], np.int64),
             "times": np.array([entry[1:3] for entry in entries]),
             "X": np.array([entry.x for entry in entries]),
@@ -68,12 +69,12 @@ class Waiting:
             "early": [[int(row_id), y] for row_id, y in self.early.items()],
         }
 
-    def restore(self, saved: dict[str, Any]) -> None:
-        """Take the rows that `export` returned."""
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        Waiting.__init__(self, saved["most"])
         lines = zip(saved["guessed"].tolist(), saved["guesses"].tolist(), strict=True)
         guesses = {row_id: Guess._make([*line[:4], line[4:]]) for row_id, line in lines}
         for row_id, times, x in zip(
             saved["ids"].tolist(), saved["times"].tolist(), saved["X"], strict=True
         ):
-            self._rows[row_id] = Entry._make([row_id, *times, x.copy()]), guesses.get(row_id)
+            self._rows[row_id] = LedgerRow._make([row_id, *times, x.copy()]), guesses.get(row_id)
         self.early = dict(saved["early"])

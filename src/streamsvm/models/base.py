@@ -2,9 +2,9 @@
 
 import contextlib
 import operator
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -20,6 +20,7 @@ from streamsvm.core.vectors import within
 from streamsvm.models.frames import with_visible_names
 from streamsvm.one_row import Row
 from streamsvm.saving.saveable import Saveable
+from streamsvm.saving.serialiser import declared, from_tree, to_tree
 
 LAST_ESTIMATE = 1024
 """A model that starts empty re-estimates a named gamma at 2, 4, … this many rows learned."""
@@ -27,22 +28,22 @@ LAST_ESTIMATE = 1024
 Solver = TypeVar("Solver", SVRSolver, SVDDSolver)
 
 
-class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[misc]
+class KernelModel(BaseEstimator, Saveable, Generic[Solver], ABC):  # type: ignore[misc]
     """A scikit-learn estimator around a solver."""
 
-    kernel: str
-    gamma: float | str
-    degree: int
-    coef0: float
-    window: int | None
-    n_features_in_: int
+    if TYPE_CHECKING:  # not declared as state: these are saved in `_parameters`, or follow from it
+        kernel: str
+        gamma: float | str
+        degree: int
+        coef0: float
+        window: int | None
+        n_features_in_: int
 
-    _parameters: "operator.attrgetter[Any]"  # those that shape the solution
+    _shaping: ClassVar[Any]  # reads the parameters of the solution
     _applied: tuple[Any, ...] = ()  # their values in the present solution
-    _estimate_at = 0  # the count of rows learned at which gamma is next estimated, or 0
+    _estimate_at: int = 0  # the count of rows learned at which gamma is next estimated, or 0
     _names: one_row.Names = None
     _solver: Solver
-    _solver_type: type[Solver]
 
     def forget(self, ids: int | Iterable[int]) -> Self:
         """Forget one row or many, by id.
@@ -79,24 +80,6 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[mis
             facts["gamma in force"] = self.gamma_
         return facts | (self._findings() if self.__sklearn_is_fitted__() else {})
 
-    def export(self) -> dict[str, Any]:
-        """Return the whole state as a tree of dicts, lists, numbers, text and arrays."""
-        saved = {"parameters": self.get_params()}
-        if hasattr(self, "_solver"):
-            saved["applied"], saved["estimate_at"] = list(self._applied), self._estimate_at
-            saved["names"], saved["solver"] = self._names, self._solver.export()
-        return saved
-
-    @classmethod
-    def restore(cls, saved: dict[str, Any]) -> Self:
-        """Invert `export`."""
-        model = cls(**saved["parameters"])
-        if "solver" in saved:
-            model._solver = cls._solver_type.restore(saved["solver"])
-            model._applied, model._estimate_at = tuple(saved["applied"]), saved["estimate_at"]
-            model._set_features(saved["names"], saved["solver"]["X"].shape[1])
-        return model
-
     @property
     def ids_(self) -> Ints:
         """The ids of the stored rows, oldest first. Other attributes keep this order."""
@@ -114,6 +97,32 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[mis
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_solver") and len(self._solver) > 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Keep also what scikit-learn or the user has attached, such as metadata requests."""
+        others = dict(vars(self)).items()
+        own = {
+            "_lock",
+            "n_features_in_",
+            "feature_names_in_",
+            *self._parameters,
+            *declared(type(self)),
+        }
+        return *super().__reduce__(), {name: part for name, part in others if name not in own}
+
+    @property
+    def _parameters(self) -> dict[str, Any]:
+        return dict(self.get_params(deep=False))
+
+    @_parameters.setter
+    def _parameters(self, values: dict[str, Any]) -> None:
+        self.__dict__.update(values)
+
+    def _after_loading(self) -> None:
+        if vars(self)["_solver"] is None:
+            del self._solver
+        else:
+            self._set_features(self._names, self._solver.features)
 
     @abstractmethod
     def _check_parameters(self) -> kernels.Kernel:
@@ -188,14 +197,14 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[mis
         """
         before = dict(vars(self))
         solver = before.get("_solver")
-        saved = solver.export() if in_place and solver is not None and self._may_refuse() else None
+        saved = to_tree(solver) if in_place and solver is not None and self._may_refuse() else None
         try:
             yield
         except BaseException as error:
             if isinstance(error, Exception) or not in_place or not hasattr(self, "_solver"):
                 self.__dict__ = before
                 if saved is not None:
-                    self._solver = self._solver.restore(saved)
+                    self._solver = from_tree(type(solver), saved)
             raise
 
     def _may_refuse(self) -> bool:
@@ -249,8 +258,7 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[mis
     def _steady(self) -> bool:
         """Say whether the next row can go straight to the solver."""
         return (
-            self._parameters(self) == self._applied
-            and self._solver.next_id + 1 != self._estimate_at
+            self._shaping(self) == self._applied and self._solver.next_id + 1 != self._estimate_at
         )
 
     def _prepare(self) -> None:
@@ -258,15 +266,15 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver]):  # type: ignore[mis
         if not hasattr(self, "_solver"):
             nothing = np.empty((0, self.n_features_in_))
             self._solver = self._empty_solver(self._kernel_for(self.gamma, nothing, np.empty(0)))
-            self._applied = self._parameters(self)
+            self._applied = self._shaping(self)
             self._estimate_at = 2
-        elif self._parameters(self) != self._applied:
+        elif self._shaping(self) != self._applied:
             self._apply_parameters(estimate=False)
 
     def _apply_parameters(self, estimate: bool) -> None:
         kept = self._applied[:2] == (self.kernel, self.gamma) and not estimate
         self._solver = self._resolved(self.gamma_ if kept else self.gamma)
-        self._applied = self._parameters(self)
+        self._applied = self._shaping(self)
 
     def _learn(self, X: Floats, *columns: Floats) -> Floats:
         """Stream validated rows through the solver, stopping where gamma is to be estimated."""

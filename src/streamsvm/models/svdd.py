@@ -87,8 +87,9 @@ class ORLSSVDD(OutlierMixin, KernelModel[SVDDSolver]):  # type: ignore[misc]
     [1, -1]
     """
 
-    _kind, _solver_type = "ORLSSVDD", SVDDSolver
-    _parameters = parameters("C", "nu", "tol")
+    _kind = "ORLSSVDD"
+    _solver: SVDDSolver
+    _shaping = parameters("C", "nu", "tol")
 
     def __init__(
         self,
@@ -121,7 +122,7 @@ class ORLSSVDD(OutlierMixin, KernelModel[SVDDSolver]):  # type: ignore[misc]
             self._solver = self._empty_solver(
                 self._kernel_for(self.gamma, kept, np.ones(len(kept)))
             )
-            self._applied, self._estimate_at = self._parameters(self), 0
+            self._applied, self._estimate_at = self._shaping(self), 0
             self._learn(table)
         return self
 

@@ -15,7 +15,7 @@ from streamsvm.core.svr.solver import SVRSolver
 from streamsvm.core.svr.start import Problem, rebalanced
 from streamsvm.errors import InputError
 from streamsvm.models.base import KernelModel, parameters
-from streamsvm.models.svr_trace import Move, Recorder
+from streamsvm.models.svr_trace import Move, MoveRecorder
 from streamsvm.one_row import Row
 
 
@@ -54,8 +54,9 @@ class OnlineSVR(RegressorMixin, KernelModel[SVRSolver]):  # type: ignore[misc]
     10.0
     """
 
-    _kind, _solver_type = "OnlineSVR", SVRSolver
-    _parameters = parameters("epsilon", "C")
+    _kind = "OnlineSVR"
+    _solver: SVRSolver
+    _shaping = parameters("epsilon", "C")
 
     def __init__(
         self,
@@ -86,7 +87,7 @@ class OnlineSVR(RegressorMixin, KernelModel[SVRSolver]):  # type: ignore[misc]
                 raise InputError("Every sample weight is zero. Give at least one row some weight.")
             columns = (table, targets, bounds, np.arange(n), np.zeros(n))
             self._solver = self._solve(self.gamma, Problem._make(part[kept] for part in columns), n)
-            self._applied, self._estimate_at = self._parameters(self), 0
+            self._applied, self._estimate_at = self._shaping(self), 0
         return self
 
     def partial_fit(
@@ -282,6 +283,6 @@ class OnlineSVR(RegressorMixin, KernelModel[SVRSolver]):  # type: ignore[misc]
         return SVRSolver.solve(kernel, self.epsilon, problem, self.window, next_id)
 
     def _traced(self, change: Callable[[], object]) -> list[Move]:
-        recorder = Recorder(self._solver)
+        recorder = MoveRecorder(self._solver)
         self._solver.trace(change, recorder.record)
         return recorder.finish(self._solver)

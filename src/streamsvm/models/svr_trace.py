@@ -52,7 +52,7 @@ class Move:
     b: float
 
 
-class Recorder:
+class MoveRecorder:
     """Reads a solver each time that it pauses after a move."""
 
     def __init__(self, solver: SVRSolver) -> None:

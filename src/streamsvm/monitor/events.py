@@ -3,8 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Hashable, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -50,6 +49,7 @@ class Event:
     sensors: list[tuple[Hashable, float]] = field(default_factory=list)
 
 
+@dataclass
 class Log:
     """The newest finished events, and those that are still open.
 
@@ -59,11 +59,11 @@ class Log:
         In the order in which they ended.
     """
 
-    def __init__(self, names: Sequence[Hashable]) -> None:
-        self.finished: deque[Event] = deque(maxlen=MOST_EVENTS)
-        self.missing: dict[int, Event] = {}
-        self._names, self._open = names, list[Event]()
-        self._shares: Floats = np.zeros(len(names))
+    _names: Sequence[Hashable]
+    finished: deque[Event] = field(default_factory=lambda: deque(maxlen=MOST_EVENTS))
+    missing: dict[int, Event] = field(default_factory=dict)
+    _open: list[Event] = field(default_factory=list)
+    _shares: Floats = field(default_factory=lambda: np.zeros(0))
 
     def events(self) -> list[Event]:
         """Return copies of all events, by their start."""
@@ -74,10 +74,8 @@ class Log:
         """Add an alarmed row."""
         self.pass_to(row)
         if not self._open:
-            self._open, self._shares = (
-                [Event("alarm", row, row, _known(time))],
-                np.zeros(len(shares)),
-            )
+            self._open = [Event("alarm", row, row, _known(time))]
+            self._shares = np.zeros(len(shares))
         event = self._open[0]
         event.end, event.end_time, event.alarms = row, _known(time), event.alarms + 1
         self._shares += shares
@@ -106,21 +104,6 @@ class Log:
             event = self.missing.setdefault(j, first)
             event.end, event.end_time = row, _known(time)
 
-    def export(self) -> dict[str, Any]:
-        """Return the events as lists and numbers."""
-        return {
-            "finished": [asdict(event) for event in self.finished],
-            "open": [asdict(event) for event in self._open],
-            "missing": [[j, asdict(event)] for j, event in self.missing.items()],
-            "shares": self._shares.copy(),
-        }
-
-    def restore(self, saved: dict[str, Any]) -> None:
-        """Take the events that `export` returned."""
-        self.finished.extend(map(restored, saved["finished"]))
-        self._open, self._shares = list(map(restored, saved["open"])), saved["shares"].copy()
-        self.missing = {j: restored(event) for j, event in saved["missing"]}
-
     def _named(self, event: Event) -> Event:
         shares = self._shares / event.alarms
         order = np.argsort(-shares, kind="stable")[:LEADING].tolist()
@@ -128,11 +111,6 @@ class Log:
             (self._names[j], float(shares[j])) for j in order if shares[j] >= shares.max() / 4
         ]
         return replace(event, sensors=sensors)
-
-
-def restored(fields: dict[str, Any]) -> Event:
-    """Return the event that `dataclasses.asdict` gave these fields for."""
-    return replace(Event(**fields), sensors=[(name, share) for name, share in fields["sensors"]])
 
 
 def _known(time: float) -> float | None:

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from streamsvm import clock
-from streamsvm.monitor.events import LEADING, Event, restored
+from streamsvm.monitor.events import LEADING, Event
 
 LARGEST, NEW_NORMALS = 20, 1000
 
@@ -72,17 +72,6 @@ class Highlights:
         """Add events that have ended."""
         self.counts.update(event.kind for event in events)
         self._keep(events)
-
-    def export(self) -> dict[str, Any]:
-        """Return the state as dicts, lists, numbers and text."""
-        return {"counts": dict(self.counts), "kept": list(map(asdict, self.kept()))}
-
-    @classmethod
-    def restore(cls, saved: dict[str, Any]) -> Self:
-        """Invert `export`."""
-        highlights = cls(Counter(saved["counts"]))
-        highlights._keep(map(restored, saved["kept"]))
-        return highlights
 
     def _keep(self, events: Iterable[Event]) -> None:
         lists = {"alarm": self.alarms, "missing": self.missing, "new normal": self.new_normals}

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,22 +75,6 @@ class Tally:
             self.events.count(events)
         self.detection.count(results.score, results.alarm, results.truth)
 
-    def export(self) -> dict[str, Any]:
-        """Return the counts as dicts, lists, numbers and text."""
-        return {
-            "statuses": dict(self.statuses),
-            "causes": sorted(map(list, self.causes.items())),
-            "events": self.events.export(),
-            "detection": self.detection.export(),
-        }
-
-    @classmethod
-    def restore(cls, saved: dict[str, Any]) -> Self:
-        """Invert `export`."""
-        counters = Counter(saved["statuses"]), Counter(dict(saved["causes"]))
-        parts = Highlights.restore(saved["events"]), Detection.restore(saved["detection"])
-        return cls(*counters, *parts)
-
 
 class MonitorJob:
     """A new `Monitor` with its sensors' names and its tally. How rows are batched changes nothing.
@@ -101,9 +85,14 @@ class MonitorJob:
 
     COLUMNS = Results._fields[:5]
 
+    monitor: Monitor
+    names: list[str]
+    tally: Tally
+    _ended: list[Event]
+
     def __init__(self, monitor: Monitor, names: Sequence[str]) -> None:
         self.monitor, self.names, self.tally = monitor, list(names), Tally()
-        self._ended: list[Event] = []
+        self._ended = []
 
     def step(self, rows: Rows) -> Results:
         """Return the results of the next rows, one for each."""
@@ -141,18 +130,6 @@ class MonitorJob:
         """End the input, and with it the events that were still open. The results have no rows."""
         nothing = self.monitor.stream(np.empty((0, len(self.names))))
         return self._counted(nothing, nothing.score, self.monitor.events)
-
-    def export(self) -> dict[str, Any]:
-        """Return the whole state as a tree of dicts, lists, numbers, text and arrays."""
-        names, tally = list(self.names), self.tally.export()
-        return {"monitor": self.monitor.export(), "names": names, "tally": tally}
-
-    @classmethod
-    def restore(cls, saved: dict[str, Any]) -> Self:
-        """Invert `export`."""
-        job = cls(Monitor.restore(saved["monitor"]), saved["names"])
-        job.tally = Tally.restore(saved["tally"])
-        return job
 
     def _counted(self, verdict: Verdict, truth: Floats, events: list[Event]) -> Results:
         leaders = np.where(verdict.alarm, verdict.contributions.argmax(axis=1), -1)

@@ -1,31 +1,37 @@
 """Alarms on raw sensor rows, with nothing to tune."""
 
-import dataclasses
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from datetime import timedelta
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from streamsvm import checks, clock, columns
 from streamsvm.core.buffers import Floats, Ints
+from streamsvm.core.jit import unchecked
 from streamsvm.core.monitor import verdict
 from streamsvm.core.svdd import summary
 from streamsvm.errors import InputError
+from streamsvm.monitor import defaults
+from streamsvm.monitor.defaults import POLICIES
 from streamsvm.monitor.events import Event, Log
-from streamsvm.monitor.watcher import Settings, Watcher
+from streamsvm.monitor.watcher import MonitorSettings, Watcher
 from streamsvm.one_row import Row
 from streamsvm.saving.saveable import Saveable
+from streamsvm.threads import ctrl_c_deferred
 
-POLICIES = ("hold", "learn", "frozen")
 LEAST_WINDOW, MOST_WINDOW, MOST_IN_DURATION = 10, 4096, 1024
 LEAST_WARMUP, MOST_WARMUP = 20, 100_000
 LEAST_RATE, MOST_RATE = 1e-5, 0.5
 LONE_SENSOR_LAGS = 3
 
+STRETCH = 2**27
+"""The rows that `stream` takes between looks for Ctrl-C, times the entries that a row touches."""
+
 _STATUSES = np.array(verdict.STATUSES)
+_run = unchecked(verdict.run)
 
 
 class Verdict(NamedTuple):
@@ -94,25 +100,31 @@ class Monitor(Saveable):
     """
 
     _kind = "Monitor"
+    _settings: MonitorSettings
+    _sensors: columns.Columns
+    _clock: clock.Clock
+    _log: Log
+    _next_id: int
+    _watcher: Watcher  # from the first row on
 
     def __init__(
         self,
-        window: int | str | timedelta = 256,
-        warmup: int = 256,
-        false_alarm_rate: float = 0.01,
-        policy: str = "hold",
-        lags: int | str = "auto",
+        window: int | str | timedelta = defaults.WINDOW,
+        warmup: int = defaults.WARMUP,
+        false_alarm_rate: float = defaults.FALSE_ALARM_RATE,
+        policy: str = defaults.POLICY,
+        lags: int | str = defaults.LAGS,
     ) -> None:
         if isinstance(lags, str):
             checks.choice("lags, if not a number,", lags, ["auto"])
-        self._settings = Settings(
+        self._settings = MonitorSettings(
             *clock.window(window, LEAST_WINDOW, MOST_WINDOW, MOST_IN_DURATION),
             checks.whole("warmup", warmup, LEAST_WARMUP, MOST_WARMUP),
             checks.number("false_alarm_rate", false_alarm_rate, LEAST_RATE, MOST_RATE),
             POLICIES.index(checks.choice("policy", policy, POLICIES)),
             0 if isinstance(lags, str) else checks.whole("lags", lags, 0, columns.MOST_COLUMNS - 1),
         )
-        self._parameters: dict[str, Any] = {
+        self._parameters = {
             "window": clock.setting(window),
             "warmup": warmup,
             "false_alarm_rate": false_alarm_rate,
@@ -132,7 +144,7 @@ class Monitor(Saveable):
             self._start(x, len(row), at, table=False)
         elapsed, out, status = self._one_row
         elapsed[0] = self._clock.tick(time)
-        self._watcher.run(row[None], elapsed, out, status)
+        self._judge(row[None], elapsed, out, status)
         row_id, code, shares = self._next_id, status.item(), out[0, 3:].copy()
         score, p_value = out.item(0), out.item(1)
         self._next_id += 1
@@ -160,9 +172,12 @@ class Monitor(Saveable):
         out, status = np.empty((len(table), table.shape[1] + 3)), np.empty(len(table), np.int64)
         ids = self._next_id + np.arange(len(table))
         if len(table):
-            if self._sensors.count is None:
-                self._start(X, table.shape[1], at, table=True)
-            self._run(table, times, out, status)
+            with ctrl_c_deferred() as allow_ctrl_c:
+                if self._sensors.count is None:
+                    self._start(X, table.shape[1], at, table=True)
+                for part in self._stretches(len(table)):
+                    self._take(table[part], times[part], out[part], status[part])
+                    allow_ctrl_c()
         alarms = out[:, 1] <= self._settings.rate
         return Verdict(ids, out[:, 0], out[:, 1], alarms, _STATUSES[status], out[:, 3:], out[:, 2])
 
@@ -214,35 +229,8 @@ class Monitor(Saveable):
             facts["optimality violation"] = summary.violation(watcher.solver)
         return facts
 
-    def export(self) -> dict[str, Any]:
-        """Return the whole state as a tree of dicts, lists, numbers, text and arrays."""
-        saved: dict[str, Any] = {"parameters": dict(self._parameters)}
-        if self._sensors.count is not None:
-            self._log.pass_to(self._next_id)
-            saved |= {
-                "sensors": dict(vars(self._sensors)),
-                "clock": dataclasses.asdict(self._clock),
-            }
-            saved |= {
-                "watcher": self._watcher.export(),
-                "events": self._log.export(),
-                "next_id": self._next_id,
-            }
-        return saved
-
-    @classmethod
-    def restore(cls, saved: dict[str, Any]) -> Self:
-        """Invert `export`."""
-        model = cls(**saved["parameters"])
-        if "watcher" in saved:
-            model._allocate(columns.Columns(**saved["sensors"]))
-            model._watcher.restore(saved["watcher"])
-            model._log.restore(saved["events"])
-            model._clock, model._next_id = clock.Clock(**saved["clock"]), saved["next_id"]
-        return model
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self).restore, (self.export(),)
+    def _before_saving(self) -> None:
+        self._log.pass_to(self._next_id)
 
     def _start(self, x: Any, count: int, at: Any, *, table: bool) -> None:
         if not 0 < count * (self._settings.lags + 1) <= columns.MOST_COLUMNS:
@@ -253,19 +241,40 @@ class Monitor(Saveable):
         clock.require_time(at, self._settings.span)
         fixed = columns.Columns()
         fixed.fix(x, count, table=table)
-        self._allocate(fixed)
-
-    def _allocate(self, fixed: columns.Columns) -> None:
-        count, settings = fixed.count or 0, self._settings
+        settings = self._settings
         if count == 1 and self._parameters["lags"] == "auto":
             settings = settings._replace(lags=LONE_SENSOR_LAGS)
         self._watcher, self._sensors = Watcher(settings, count), fixed
         self._log = Log(self.names)
-        self._one_row = np.empty(1), np.empty((1, count + 3)), np.empty(1, np.int64)
+        self._allocate_one_row()
 
-    def _run(self, table: Floats, times: Floats, out: Floats, status: Ints) -> None:
+    def _allocate_one_row(self) -> None:
+        self._one_row = np.empty(1), np.empty((1, len(self.names) + 3)), np.empty(1, np.int64)
+
+    _after_loading = _allocate_one_row
+
+    def _judge(self, X: Floats, elapsed: Floats, out: Floats, status: Ints) -> None:
+        """Run the compiled loop over rows; see `core.monitor.verdict.run`."""
+        w = self._watcher
+        try:
+            while request := _run(w.state, w.design, w.solver.state, X, elapsed, out, status):
+                if w.answer(request):
+                    status[w.now.cursor - 1] = verdict.NEW_NORMAL
+        except BaseException:
+            w.now.cursor = 0
+            if not len(w.solver) and not w.now.warming:
+                w.now.warming = 1
+            raise
+
+    def _stretches(self, rows: int) -> list[slice]:
+        state = self._watcher.state
+        work = self._settings.rows**2 + 2 * len(state.average) ** 2 + len(state.scores)
+        size = max(1, STRETCH // work)
+        return [slice(start, start + size) for start in range(0, rows, size)]
+
+    def _take(self, table: Floats, times: Floats, out: Floats, status: Ints) -> None:
         absent, gaps = self._watcher.state.absent.copy(), np.isnan(table)
-        self._watcher.run(table, self._clock.ticks(times), out, status)
+        self._judge(table, self._clock.ticks(times), out, status)
         notable = (out[:, 1] <= self._settings.rate) | (status == verdict.NEW_NORMAL)
         holed = np.asarray(gaps.any(axis=1))
         holed |= np.append(absent.any(), holed[:-1])  # the row after a gap may end an event

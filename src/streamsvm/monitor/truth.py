@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,16 +73,6 @@ class Detection:
         self.true_alarms += int(alarm[faulty].sum())
         self.normal.update(bins[normal].tolist())
         self.faulty.update(bins[faulty].tolist())
-
-    def export(self) -> dict[str, Any]:
-        """Return the counts as lists and numbers."""
-        bins = [sorted(map(list, counts.items())) for counts in (self.normal, self.faulty)]
-        return {"alarms": [self.false_alarms, self.true_alarms], "bins": bins}
-
-    @classmethod
-    def restore(cls, saved: dict[str, Any]) -> Self:
-        """Invert `export`."""
-        return cls(*saved["alarms"], *(Counter(dict(pairs)) for pairs in saved["bins"]))
 
 
 def _ratio(part: float, whole: int) -> float:

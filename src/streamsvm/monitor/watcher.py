@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from streamsvm.core import buffers
-from streamsvm.core.buffers import Floats, Ints, copy_into
-from streamsvm.core.jit import unchecked
+from streamsvm.core.buffers import Floats, copy_into
 from streamsvm.core.monitor import state, verdict
 from streamsvm.core.monitor.state import SCORE, SPAN, Design
 from streamsvm.core.svdd import summary
 from streamsvm.core.svdd.solver import SVDDSolver
 from streamsvm.monitor import normal
+from streamsvm.saving.serialiser import from_tree, to_tree
 
 HISTORY = 1024
 """Learned rows from which scales and correlations are estimated."""
@@ -35,10 +35,8 @@ from the median normal score to the threshold."""
 
 AFTER_ACCEPT = 100  # rows of the new normal that are enough to start again
 
-_run = unchecked(verdict.run)
 
-
-class Settings(NamedTuple):
+class MonitorSettings(NamedTuple):
     """What a watcher is built to."""
 
     rows: int
@@ -50,9 +48,9 @@ class Settings(NamedTuple):
 
 
 class Watcher:
-    """Runs the compiled monitor, and does what it asks for."""
+    """Holds the compiled monitor's buffers, and does what it asks for."""
 
-    def __init__(self, settings: Settings, sensors: int) -> None:
+    def __init__(self, settings: MonitorSettings, sensors: int) -> None:
         self.settings, D = settings, sensors * (settings.lags + 1)
         recent = max(settings.warmup, MILD_HOLD)
         history = max(HISTORY, settings.rows, settings.warmup)
@@ -69,50 +67,38 @@ class Watcher:
         )
         self.solver = normal.first_detector(np.empty((0, 1)), 1, 0)
 
-    def export(self) -> dict[str, Any]:
-        """Return the state as arrays and numbers."""
+    def __getstate__(self) -> dict[str, Any]:
         arrays = {name: getattr(self.state, name) for name in state.SAVED}
         for name, used in (("recent", "seen"), ("history", "learned"), ("scores", "calibrated")):
             arrays[name] = arrays[name][: self.now[used]]
         return {
+            "settings": to_tree(self.settings),
             "now": {name: self.now[name].item() for name in state.COUNTS},
             "arrays": {name: values.copy() for name, values in arrays.items()},
             "collected": self._collected,
-            "design": self.design._asdict(),
-            "solver": self.solver.export(),
+            "design": to_tree(self.design),
+            "solver": to_tree(self.solver),
         }
 
-    def restore(self, saved: dict[str, Any]) -> None:
-        """Take the state that `export` returned."""
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        Watcher.__init__(
+            self, from_tree(MonitorSettings, saved["settings"]), len(saved["arrays"]["last"])
+        )
         for name, value in saved["now"].items():
             self.now[name] = value
         for name in state.SAVED:
             copy_into(getattr(self.state, name), saved["arrays"][name])
-        self._collected = saved["collected"]
-        self.design = Design._make(
-            np.array(saved["design"][name], np.float64, order="C") for name in Design._fields
-        )
-        self.solver = SVDDSolver.restore(
-            saved["solver"], room=self.settings.rows * bool(len(self.design.centre))
-        )
+        self._collected, self.design = saved["collected"], from_tree(Design, saved["design"])
+        room = self.settings.rows * bool(len(self.design.centre))
+        self.solver = from_tree(SVDDSolver, saved["solver"] | {"room": room})
 
-    def run(self, X: Floats, elapsed: Floats, out: Floats, status: Ints) -> None:
-        """Judge rows; see `core.monitor.verdict.run`."""
-        try:
-            while request := _run(
-                self.state, self.design, self.solver.state, X, elapsed, out, status
-            ):
-                if request == verdict.WARMED:
-                    self._start(normal.smoothed(self._recent(self._collected)))
-                elif request == buffers.STALE:
-                    self._rebuild()
-                elif request == verdict.REVIEW and self._review():
-                    status[self.now.cursor - 1] = verdict.NEW_NORMAL
-        except BaseException:
-            self.now.cursor = 0
-            if not len(self.solver) and not self.now.warming:
-                self.now.warming = 1
-            raise
+    def answer(self, request: int) -> bool:
+        """Do what `core.monitor.verdict.run` asked for, and say whether a hold has ended by it."""
+        if request == verdict.WARMED:
+            self._start(normal.smoothed(self._recent(self._collected)))
+        elif request == buffers.STALE:
+            self._rebuild()
+        return request == verdict.REVIEW and self._review()
 
     def peek(self, x: Floats) -> float:
         """Return a row's score. It is judged, under a policy that learns nothing, on copies."""

@@ -5,6 +5,7 @@ the models that they wrap, the adapters never raise on changed features, and ret
 Their `window` is finite by default, as River expects bounded memory on an endless stream.
 """
 
+import copy
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -12,10 +13,13 @@ from typing import Any
 from sklearn.exceptions import NotFittedError
 
 from streamsvm.extras import needing
+from streamsvm.forecast import defaults as forecast_defaults
 from streamsvm.forecast import forecaster
 from streamsvm.models import svdd, svr
+from streamsvm.monitor import defaults as monitor_defaults
 from streamsvm.monitor import monitor
 from streamsvm.river.features import FixedFeatures
+from streamsvm.threads import Locked, locked
 
 with needing("river", "streamsvm.river"):
     from river import base
@@ -23,7 +27,15 @@ with needing("river", "streamsvm.river"):
 __all__ = ["ORLSSVDD", "Forecaster", "Monitor", "OnlineSVR"]
 
 
-class OnlineSVR(base.Regressor):
+class _Adapter(Locked):
+    @locked
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copy the model and its features at one moment, and leave the lock behind."""
+        state = {name: part for name, part in vars(self).items() if name != "_lock"}
+        return Locked.__new__, (type(self),), copy.deepcopy(state)
+
+
+class OnlineSVR(_Adapter, base.Regressor):
     """Exact online support vector regression, as a River regressor.
 
     The parameters are those of `streamsvm.OnlineSVR`, but `window` is 1,000 unless given.
@@ -81,7 +93,7 @@ class OnlineSVR(base.Regressor):
             return 0.0
 
 
-class Forecaster(base.Regressor):
+class Forecaster(_Adapter, base.Regressor):
     """A pool of exact SVRs that needs no scaler and no tuning, as a River regressor.
 
     The parameters are those of `streamsvm.Forecaster`. River's rows have no times, so `window` is
@@ -106,9 +118,9 @@ class Forecaster(base.Regressor):
 
     def __init__(
         self,
-        lags: int | str = "auto",
-        horizon: int = 1,
-        window: int = 1000,
+        lags: int | str = forecast_defaults.LAGS,
+        horizon: int = forecast_defaults.HORIZON,
+        window: int = forecast_defaults.WINDOW,
         C: float | None = None,
         epsilon: float | None = None,
         gamma: float | None = None,
@@ -135,7 +147,7 @@ class Forecaster(base.Regressor):
         return 0.0 if prediction.status == "warmup" else float(prediction.value)
 
 
-class ORLSSVDD(base.AnomalyDetector):
+class ORLSSVDD(_Adapter, base.AnomalyDetector):
     """Online robust least-squares support vector data description, as a River anomaly detector.
 
     The parameters are those of `streamsvm.ORLSSVDD`, but `window` is 1,000 unless given. Features
@@ -195,7 +207,7 @@ class ORLSSVDD(base.AnomalyDetector):
             return 0.0
 
 
-class Monitor(base.AnomalyDetector):
+class Monitor(_Adapter, base.AnomalyDetector):
     """A monitor of raw sensor rows that needs no scaler and no tuning, as a River anomaly detector.
 
     The parameters are those of `streamsvm.Monitor`. River's rows have no times, so `window` is a
@@ -226,11 +238,11 @@ class Monitor(base.AnomalyDetector):
 
     def __init__(
         self,
-        window: int = 256,
-        warmup: int = 256,
-        false_alarm_rate: float = 0.01,
-        policy: str = "hold",
-        lags: int | str = "auto",
+        window: int = monitor_defaults.WINDOW,
+        warmup: int = monitor_defaults.WARMUP,
+        false_alarm_rate: float = monitor_defaults.FALSE_ALARM_RATE,
+        policy: str = monitor_defaults.POLICY,
+        lags: int | str = monitor_defaults.LAGS,
     ) -> None:
         self.window = window
         self.warmup = warmup

@@ -65,7 +65,7 @@ class FixedFeatures:
             warnings.warn(
                 f"{' '.join(actions)} The first row learned fixes the features; encode or impute "
                 "them beforehand to choose otherwise. This model will not warn again.",
-                stacklevel=4,
+                stacklevel=5,
             )
 
 

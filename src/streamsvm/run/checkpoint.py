@@ -14,6 +14,7 @@ from streamsvm.forecast.job import ForecastJob
 from streamsvm.monitor.job import MonitorJob
 from streamsvm.saving import model_file
 from streamsvm.saving.atomic import UNFINISHED
+from streamsvm.saving.serialiser import from_tree
 
 KIND, FILE = "run", "state.npz"
 SAVING_SHARE = 0.1
@@ -91,8 +92,8 @@ def summary(folder: Path) -> dict[str, Any]:
     facts = {"run": {"rows": saved["rows"], "keys": len(saved["jobs"])}}
     job = MonitorJob if saved["options"]["command"] == "monitor" else ForecastJob
     for key, state in saved["jobs"][:1]:
-        facts |= ({"first key": key} if saved["options"]["by"] else {}) | job.restore(
-            state
+        facts |= ({"first key": key} if saved["options"]["by"] else {}) | from_tree(
+            job, state
         ).summary()
     return facts
 

@@ -3,10 +3,12 @@
 import copy
 import pickle
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, Protocol, Self
+from functools import partial
+from typing import Any, NamedTuple, Protocol
 
 from streamsvm.core.buffers import Floats
 from streamsvm.rows import Rows, joined
+from streamsvm.saving.serialiser import from_tree, to_tree
 
 FAILED = "error"
 """The status of rows that their key's model refused."""
@@ -31,13 +33,6 @@ class Job(Protocol):
 
     def summary(self) -> dict[str, Any]:
         """Describe the model."""
-
-    def export(self) -> dict[str, Any]:
-        """Return the whole state."""
-
-    @classmethod
-    def restore(cls, saved: dict[str, Any]) -> Self:
-        """Invert `export`."""
 
 
 class Parcel(NamedTuple):
@@ -119,12 +114,14 @@ class Fleet:
 
     def exports(self, lazily: bool) -> dict[str, Any]:
         """Return each job's state or, to spare memory, the function that gives it."""
-        return {key: job.export if lazily else job.export() for key, job in self.jobs.items()}
+        return {
+            key: partial(to_tree, job) if lazily else to_tree(job) for key, job in self.jobs.items()
+        }
 
     def restore(self, saved: dict[str, dict[str, Any]]) -> None:
         """Take on jobs, emptying `saved` on the way so that no state is held twice."""
         for key in list(saved):
-            self.jobs[key] = self.template.restore(saved.pop(key))
+            self.jobs[key] = from_tree(type(self.template), saved.pop(key))
 
     def pickled(self) -> bytes:
         """Return the jobs, for `unpickle` in another worker."""

@@ -13,9 +13,11 @@ import numpy as np
 
 from streamsvm.errors import InputError
 from streamsvm.saving.atomic import PathLike, replacing
+from streamsvm.saving.migrations import migrated
+from streamsvm.saving.serialiser import Unwritable
 
 FORMAT = "streamsvm"
-VERSION = 1
+VERSION = 2
 
 _MANIFEST = "model.json"
 _DIGEST = 64  # hexadecimal digits of the SHA-256 that ends the file, as the zip's comment
@@ -34,7 +36,10 @@ def write(path: PathLike, kind: str, state: dict[str, Any]) -> None:
                 if isinstance(value, np.generic):
                     return value.item()
                 if not isinstance(value, np.ndarray):
-                    raise InputError(f"Cannot save {value!r}: use text or numbers as names.")
+                    shown = value.name if isinstance(value, Unwritable) else value
+                    raise InputError(
+                        f"Cannot save {shown!r}: use text, numbers or tuples of them as names."
+                    )
                 name = f"{len(archive.filelist)}.npy"
                 with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
                     np.lib.format.write_array(member, value, allow_pickle=False)
@@ -46,7 +51,7 @@ def write(path: PathLike, kind: str, state: dict[str, Any]) -> None:
 
 
 def read(path: PathLike) -> tuple[str, dict[str, Any]]:
-    """Return the kind and the tree of a file. Raise `ValueError`, with the reason, if unsound."""
+    """Return a file's kind, and its tree in today's format. Raise `ValueError` if unsound."""
     with Path(path).open("rb") as file:
         if file.read(2) != b"PK":
             raise InputError(f"{path} is not a streamsvm model file.")
@@ -71,7 +76,8 @@ def read(path: PathLike) -> tuple[str, dict[str, Any]]:
             with archive.open(node["$array"]) as member:
                 return np.lib.format.read_array(member, allow_pickle=False)
 
-        return manifest["kind"], json.loads(text, object_hook=fetch)["state"]
+        kind, tree = manifest["kind"], json.loads(text, object_hook=fetch)["state"]
+    return kind, migrated(kind, manifest["version"], tree)
 
 
 def _digest(file: IO[bytes]) -> bytes:

@@ -67,11 +67,7 @@ class SVDDSolver:
             raise _refusal()
         return cls(s)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self).restore, (self.export(),)
-
-    def export(self) -> dict[str, Any]:
-        """Return arrays and numbers from which `restore` continues bit for bit."""
+    def __getstate__(self) -> dict[str, Any]:
         s, n = self.state, len(self)
         return {
             "kernel": list(s.kernel),
@@ -81,11 +77,9 @@ class SVDDSolver:
             "P": self._blocks()[_kept(n)],
         }
 
-    @classmethod
-    def restore(cls, saved: dict[str, Any], room: int = 0) -> Self:
-        """Invert `export`."""
+    def __setstate__(self, saved: dict[str, Any]) -> None:
         n, features = saved["X"].shape
-        s = allocate(Kernel(*saved["kernel"]), features, max(n, room, BLOCK))
+        s = allocate(Kernel(*saved["kernel"]), features, max(n, saved.get("room", 0), BLOCK))
         for name in _NUMBERS:
             s.now[name] = saved[name]
         s.now["n"] = n
@@ -93,7 +87,7 @@ class SVDDSolver:
             copy_into(getattr(s, name), saved[name])
         s.X[:, :n] = saved["X"].T
         s.P[:n, :n][_kept(n)] = saved["P"]
-        return cls(s)
+        SVDDSolver.__init__(self, s)
 
     def __len__(self) -> int:
         return self._n.item()
@@ -102,6 +96,11 @@ class SVDDSolver:
     def next_id(self) -> int:
         """The id of the next row, which is also the number of rows learned."""
         return self._next_id.item()
+
+    @property
+    def features(self) -> int:
+        """The length of a row."""
+        return len(self.state.X)
 
     @property
     def ids(self) -> Ints:

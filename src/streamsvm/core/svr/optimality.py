@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from streamsvm.core import expansion
 from streamsvm.core.buffers import Floats
 from streamsvm.core.slices import share
+from streamsvm.core.svr import snapshot
 from streamsvm.core.svr.solver import SVRSolver
 from streamsvm.core.svr.updates import AT_BOUND
 
@@ -40,11 +41,11 @@ def violation(solver: SVRSolver) -> float:
 
 def leave_one_out(solver: SVRSolver) -> Floats:
     """Return each row's prediction from all the others, by position."""
-    n, saved = len(solver), solver.export()
+    n, saved = len(solver), snapshot.packed(solver.state)
     result = np.empty(n)
 
     def hold_out(positions: range) -> Iterator[None]:
-        copy = SVRSolver.restore(saved)
+        copy = SVRSolver(snapshot.unpacked(saved))
         for i in positions:
             copy.rebound(i, 0.0)
             result[i] = copy.predict_one(saved["X"][i])

@@ -29,8 +29,8 @@ _NUMBERS = (
 )
 
 
-def export(s: State) -> dict[str, Any]:
-    """Return copies of all that `restore` needs."""
+def packed(s: State) -> dict[str, Any]:
+    """Return copies of all that `unpacked` needs to continue bit for bit."""
     now, rows, support = s.now[0], s.rows, s.support
     n, m = now.n, now.m
     return {
@@ -47,8 +47,8 @@ def export(s: State) -> dict[str, Any]:
     }
 
 
-def restore(saved: dict[str, Any]) -> State:
-    """Invert `export`."""
+def unpacked(saved: dict[str, Any]) -> State:
+    """Invert `packed`."""
     problem = start.Problem._make(saved[name] for name in start.Problem._fields)
     members, watched = saved["support"].copy(), saved["watched"]
     if not np.isin([*members, *watched], np.arange(len(problem.y))).all():

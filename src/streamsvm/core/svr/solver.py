@@ -51,17 +51,11 @@ class SVRSolver:
                 return solver
         raise _refusal(status)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self).restore, (self.export(),)
+    def __getstate__(self) -> dict[str, Any]:
+        return snapshot.packed(self.state)
 
-    def export(self) -> dict[str, Any]:
-        """Return arrays and numbers from which `restore` continues bit for bit."""
-        return snapshot.export(self.state)
-
-    @classmethod
-    def restore(cls, saved: dict[str, Any]) -> Self:
-        """Invert `export`."""
-        return cls(snapshot.restore(saved))
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        SVRSolver.__init__(self, snapshot.unpacked(saved))
 
     def __len__(self) -> int:
         return self._n.item()
@@ -74,6 +68,11 @@ class SVRSolver:
     @next_id.setter
     def next_id(self, key: int) -> None:
         self._next_id[0] = key
+
+    @property
+    def features(self) -> int:
+        """The length of a row."""
+        return len(self.state.rows.X)
 
     @property
     def ids(self) -> Ints:

@@ -1,0 +1,6 @@
+"""The defaults of `Forecaster`, which the command reads without importing NumPy."""
+
+LAGS = "auto"
+HORIZON = 1
+WINDOW = 1000
+COVERAGE = 0.9
