@@ -106,4 +106,4 @@ def test_a_negative_truth_is_refused_and_changes_nothing():
     job = new_job()
     with pytest.raises(ValueError, match="Row 2 has the truth -1"):
         job.step(Rows(np.zeros((2, 3)), np.array([1.0, -1.0])))
-    assert to_tree(job) == to_tree(new_job())
+    np.testing.assert_equal(to_tree(job), to_tree(new_job()))
