@@ -27,8 +27,8 @@ LEAST_WARMUP, MOST_WARMUP = 20, 100_000
 LEAST_RATE, MOST_RATE = 1e-5, 0.5
 LONE_SENSOR_LAGS = 3
 
-STRETCH = 2**27
-"""The rows that `stream` takes between looks for Ctrl-C, times the entries that a row touches."""
+STRETCH, LONGEST_STRETCH = 2**27, 8192
+"""Between looks for Ctrl-C, `stream` touches about this many entries, in at most this many rows."""
 
 _STATUSES = np.array(verdict.STATUSES)
 _run = unchecked(verdict.run)
@@ -269,7 +269,7 @@ class Monitor(Saveable):
     def _stretches(self, rows: int) -> list[slice]:
         state = self._watcher.state
         work = self._settings.rows**2 + 2 * len(state.average) ** 2 + len(state.scores)
-        size = max(1, STRETCH // work)
+        size = min(max(1, STRETCH // work), LONGEST_STRETCH)
         return [slice(start, start + size) for start in range(0, rows, size)]
 
     def _take(self, table: Floats, times: Floats, out: Floats, status: Ints) -> None:
