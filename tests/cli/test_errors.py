@@ -1,4 +1,8 @@
 import pytest
+from click.testing import CliRunner
+
+from streamsvm import Monitor
+from streamsvm.cli import main
 
 
 def assert_refused(result, words):
@@ -71,3 +75,10 @@ def test_the_input_is_never_overwritten(run, plant_csv):
     before = plant_csv.read_bytes()
     assert_refused(run("monitor", plant_csv, "--features", "a", "--out", plant_csv), "input file")
     assert plant_csv.read_bytes() == before
+
+
+@pytest.mark.parametrize("keyed", [[], ["--by", "when"]])
+def test_a_fault_of_ours_is_not_blamed_on_the_input(plant_csv, monkeypatch, keyed):
+    monkeypatch.setattr(Monitor, "stream", lambda *arguments: int("our fault"))
+    result = CliRunner().invoke(main, ["monitor", str(plant_csv), *keyed])
+    assert (result.exit_code, type(result.exception)) == (1, ValueError)

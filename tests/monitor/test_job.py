@@ -9,8 +9,7 @@ from sklearn.metrics import f1_score, roc_auc_score
 from streamsvm import Monitor
 from streamsvm.monitor import highlights
 from streamsvm.monitor.job import MonitorJob, Results
-from streamsvm.rows import Rows
-from streamsvm.run.fleet import joined
+from streamsvm.rows import Rows, joined
 from streamsvm.saving import model_file
 from streamsvm.saving.serialiser import from_tree, to_tree
 

@@ -1,21 +1,16 @@
-"""--by: one model for each key, on one core, on two, and on a Dask cluster."""
+"""--by: one model for each key, on one core and on two."""
 
 import csv
-import json
-import subprocess
 
 import numpy as np
 import pandas as pd
 import polars as pl
-import psutil
 import pytest
 
-from streamsvm import Forecaster, Monitor, run_by
-from streamsvm.run import lanes
-from tests.run.commands import ended, export_lines, guarded, line_count, start, until
+from streamsvm import Forecaster, Monitor, memory, run_by
+from streamsvm.run import executors
 
 MONITOR, FORECAST = ["monitor"], ["forecast", "--target", "y", "--window", "40"]
-LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 
 
 def table(text):
@@ -94,81 +89,10 @@ def test_a_frame_gives_what_the_command_gives(run, export, library, model, words
 
 def test_two_cores_give_the_same_also_across_snapshots(export, monkeypatch):
     frame = pd.read_csv(export(20_000, keys=5))
-    monkeypatch.setattr(lanes, "LOG_CALLS", 1)
+    monkeypatch.setattr(executors, "SNAPSHOT_SECONDS", 0)
+    monkeypatch.setattr(executors, "SNAPSHOT_SHARE", np.inf)
     serial, shared = (run_by(Monitor(), frame, "asset", time="time", jobs=n) for n in (1, 2))
     pd.testing.assert_frame_equal(shared, serial, check_exact=True)
-
-
-@pytest.fixture
-def cluster(tmp_path):
-    """The address of a real scheduler, and its two workers."""
-    pytest.importorskip("distributed")
-    file, quiet = tmp_path / "scheduler.json", {"stderr": subprocess.DEVNULL}
-    processes = [
-        guarded("dask", "scheduler", *LOOPBACK, "--port", 0, "--scheduler-file", file, **quiet)
-    ]
-    try:
-        until(
-            lambda: (
-                processes[0].poll() is not None
-                or (file.exists() and file.read_text().endswith("}"))
-            )
-        )
-        address = json.loads(file.read_text())["address"]
-        for k in range(2):
-            with (log := tmp_path / f"worker{k}.log").open("w") as messages:
-                words = ["worker", address, *LOOPBACK, "--no-nanny", "--nthreads", 1]
-                processes.append(guarded("dask", *words, stderr=messages))
-            until(
-                lambda log=log: (
-                    "Registered to" in log.read_text() or processes[-1].poll() is not None
-                )
-            )
-        yield address, processes[1:]
-    finally:
-        statuses = [process.poll() for process in processes]
-        for process in processes:
-            process.kill()
-            process.wait()
-    assert 99 not in statuses, "an address other than the loopback one was used"
-
-
-def run_losing_a_worker(source, out, options, workers):
-    events = out.with_suffix(".events")
-    process = start("monitor", source, "--by", "asset", "--out", out, "--events", events, *options)
-    until(lambda: line_count(out) > 10_000 or process.poll() is not None)
-    for worker in workers(process)[:1]:
-        worker.kill()
-        assert line_count(out) < line_count(source), "the worker was killed too late"
-    ended(process)
-    return out.read_bytes(), events.read_bytes()
-
-
-def test_cores_and_a_cluster_give_the_serial_output_when_a_worker_is_killed(cluster, tmp_path):
-    (source := tmp_path / "in.csv").write_text("".join(export_lines(100_000, keys=6)))
-
-    def children(process):
-        return [
-            c
-            for c in psutil.Process(process.pid).children()
-            if "spawn_main" in " ".join(c.cmdline())
-        ]
-
-    address, workers = cluster
-    serial = run_losing_a_worker(source, tmp_path / "1.csv", [], lambda _: [])
-    assert run_losing_a_worker(source, tmp_path / "2.csv", ["--jobs", 2], children) == serial
-    assert (
-        run_losing_a_worker(source, tmp_path / "3.csv", ["--scheduler", address], lambda _: workers)
-        == serial
-    )
-
-
-def test_tune_ranks_alike_on_cores_and_on_a_cluster(cluster, export):
-    words = ["tune", export(120), "--target", "y", "--C", "1,10", "--gamma", "0.1,1"]
-    ways = ([], ["--jobs", 2], ["--scheduler", cluster[0]])
-    serial, *others = (start(*words, *way, stdout=subprocess.PIPE).communicate()[0] for way in ways)
-    assert "rank" in serial
-    assert others == [serial, serial]
 
 
 def test_the_target_is_never_a_feature_of_a_frame(export):
@@ -186,3 +110,11 @@ def test_the_target_is_never_a_feature_of_a_frame(export):
 def test_a_call_that_cannot_work_is_refused(export, model, by):
     with pytest.raises(ValueError, match="must be"):
         run_by(model, pd.read_csv(export(10)), by)
+
+
+def test_too_many_keys_for_the_memory_are_refused_by_name(run, export, monkeypatch):
+    monkeypatch.setattr(memory, "available", lambda: 10**7)
+    result = run("monitor", export(500, keys=40), "--by", "asset")
+    assert result.exit_code == 2
+    assert "Memory ran out with models for 40 keys" in result.stderr
+    assert "--by" in result.stderr

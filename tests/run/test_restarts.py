@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from streamsvm.cli.monitor import monitor
+from streamsvm.monitor.job import MonitorJob
 from streamsvm.saving import model_file
 from tests.run import kills
 from tests.run.commands import ended, export_lines, line_count, start, until
@@ -150,3 +152,26 @@ def test_inspect_shows_a_state_folder(run, export, tmp_path):
     shown = run("inspect", tmp_path / "state").stdout
     assert "rows=900, keys=2" in shown
     assert float(shown.split("optimality violation")[1]) < 1e-9
+
+
+def test_a_resumed_run_keeps_the_defaults_and_columns_that_it_began_with(
+    run, tmp_path, monkeypatch
+):
+    source, out, lines = tmp_path / "in.csv", tmp_path / "out.csv", export_lines(1500, keys=2)
+    words = ["monitor", source, "--by", "asset"]
+    source.write_text("".join(lines[:2]))
+    run(*words, "--state", tmp_path / "state", "--out", out)
+    source.write_text("".join(lines))
+    unbroken = run(*words).stdout
+    [warmup] = [option for option in monitor.params if option.name == "warmup"]
+    monkeypatch.setattr(warmup, "default", 100)
+    monkeypatch.setattr(MonitorJob, "COLUMNS", ("threshold", *MonitorJob.COLUMNS))
+    assert run(*words).stdout != unbroken
+    assert run(*words, "--state", tmp_path / "state", "--out", out).exit_code == 0
+    assert out.read_text() == unbroken
+
+
+def test_an_option_that_was_given_must_be_given_again(run, export, tmp_path):
+    words = ["monitor", export(50), "--state", tmp_path / "state"]
+    run(*words, "--warmup", 30)
+    assert "made with --warmup 30, not with" in run(*words).stderr

@@ -2,28 +2,27 @@
 
 import click
 
+from streamsvm.errors import InputError
 from streamsvm.extras import MissingExtraError
 
 
-class BadInput(click.ClickException):
-    """Bad usage or input, which the user can put right."""
-
+class _Refusal(click.ClickException):
     exit_code = 2
 
 
 class OneLineErrorGroup(click.Group):
-    """A group whose commands fail with one line, without a usage block or a traceback.
+    """A group whose commands refuse bad input with one line, without a usage block.
 
-    The library raises ``ValueError`` for bad input, so commands need not catch anything.
+    Any other error is a fault of ours, and ends in a traceback and the status 1.
     """
 
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
         except click.UsageError as error:
-            raise BadInput(_one_line(error.format_message())) from error
-        except (ValueError, MissingExtraError) as error:
-            raise BadInput(_one_line(str(error))) from error
+            raise _Refusal(_one_line(error.format_message())) from error
+        except (InputError, MissingExtraError) as error:
+            raise _Refusal(_one_line(str(error))) from error
         except BrokenPipeError:
             raise  # Click ends quietly when a reader such as `head` has seen enough.
         except OSError as error:

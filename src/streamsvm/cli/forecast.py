@@ -1,15 +1,16 @@
 """``streamsvm forecast``."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from streamsvm.cli import options, reading, running, summary
-from streamsvm.cli.errors import BadInput
+from streamsvm.errors import InputError
+from streamsvm.forecast import defaults
+from streamsvm.run.request import Request
 
 if TYPE_CHECKING:
-    from streamsvm.run.label_file import LabelFile
-    from streamsvm.tables import Table
+    from streamsvm.run.table_run import TableRun, TableSource
 
 
 @click.command()
@@ -18,28 +19,28 @@ if TYPE_CHECKING:
     "--lags",
     type=options.COUNT_OR_AUTO,
     metavar="N|auto",
-    default="auto",
+    default=defaults.LAGS,
     help="Add the last N labels as features; auto takes those that help.",
 )
 @click.option(
     "--horizon",
     type=click.IntRange(min=1),
     metavar="H",
-    default=1,
+    default=defaults.HORIZON,
     help="Predict each row from the labels at least H rows before it.",
 )
 @click.option(
     "--window",
     type=options.COUNT_OR_DURATION,
     metavar="N|DURATION",
-    default=str(options.WINDOW),
+    default=str(defaults.WINDOW),
     help="Learn from the newest N labelled rows or, with --time, from a span such as 14d.",
 )
 @click.option(
     "--coverage",
     type=options.Number(0, 1, min_open=True, max_open=True),
     metavar="P",
-    default=0.9,
+    default=defaults.COVERAGE,
     help="The share of labels that the intervals should hold.",
 )
 @click.option(
@@ -67,14 +68,7 @@ if TYPE_CHECKING:
     "--gamma", type=options.NOT_NEGATIVE, metavar="X", help="Fix the rbf kernel's coefficient."
 )
 @running.run_options
-def forecast(
-    request: running.Request,
-    target: str | None,
-    steps: int,
-    labels: str | None,
-    label_delay: str | None,
-    **settings: Any,
-) -> None:
+def forecast(request: Request) -> None:
     """Predict a column row by row, learning each label once it is known.
 
     FILE is a table, or - for standard input. Name a column by its header or its position,
@@ -88,76 +82,48 @@ def forecast(
     With --labels, each label joins the last row at or before its time, and is used only from when
     it became known. A line that became known later corrects an earlier one for the same row.
     """
-    if target is None and labels is None:
-        raise BadInput("Missing option '--target'.")
-    if label_delay and not labels:
-        raise BadInput("--label-delay needs --labels.")
-
-    def plan(table: "Table", key: int | None, saved: dict[str, Any]) -> running.Plan:
-        running.require_times(table, settings["window"], "--labels" if labels else None)
-        if labels:
-            apart, y = _label_file(request, table, key, labels, label_delay, saved), None
-            # A copy of the labels among the features would give each one away before it is known.
-            names = [
-                name
-                for name in table.names
-                if name.strip().casefold() == apart.name.strip().casefold()
-            ]
-            reserved, name = list(map(table.index, [*names, *filter(None, [target])])), apart.name
-        else:
-            apart, y = None, reading.number_column(table, str(target))
-            reserved, name = [y], table.names[y]
-        reserved += [] if key is None else [key]
-        columns = reading.choose_columns(table, request.features, request.ignore, reserved)
-        features = [table.names[j] for j in columns]
+    target, delay = request.settings["target"], request.settings["label_delay"]
+    if target is None and request.labels is None:
+        raise InputError("Missing option '--target'.")
+    if delay and not request.labels:
+        raise InputError("--label-delay needs --labels.")
+    with running.opened(request) as run:
+        settings = {k: v for k, v in run.settings.items() if k not in ("target", "label_delay")}
+        running.require_times(run.table, settings["window"], request.labels and "--labels")
+        source, name = _source(run, target, delay)
+        features = [run.table.names[j] for j in source.features]
         if not features and settings["lags"] == 0:
-            raise BadInput(f"No column to predict {name!r} from; add --lags N to use its own past.")
-        if steps and features:
-            raise BadInput(
+            raise InputError(
+                f"No column to predict {name!r} from; add --lags N to use its own past."
+            )
+        if request.steps and features:
+            raise InputError(
                 "--steps continues only a series without features, as their future is unknown; "
                 f"add --ignore {','.join(features)}."
             )
         from streamsvm import Forecaster
         from streamsvm.forecast.job import ForecastJob
-        from streamsvm.run.runner import Source
 
-        job, source = (
-            ForecastJob(Forecaster(**settings), bool(labels)),
-            Source(table, columns, y, key, apart),
-        )
-        return running.Plan(
-            source,
-            job,
-            reserved,
-            "forecast_page",
-            (name, features),
-            summary.forecast_lines,
-            steps,
-        )
-
-    running.execute(
-        request, settings | {"target": target, "label_delay": label_delay}, plan, labels=labels
-    )
+        job = ForecastJob(Forecaster(**settings), bool(request.labels))
+        with running.reported(run, source, job, (name, features), summary.forecast_lines) as runner:
+            runner.run(request.steps)
 
 
-def _label_file(
-    request: running.Request,
-    table: "Table",
-    key: int | None,
-    path: str,
-    delay: str | None,
-    saved: dict[str, Any],
-) -> "LabelFile":
-    from streamsvm.clock import duration
+def _source(run: "TableRun", target: str | None, delay: str | None) -> tuple["TableSource", str]:
+    """Give the columns their parts, and return them with the label's name."""
     from streamsvm.run.label_file import LabelFile
-    from streamsvm.tables import open_table
+    from streamsvm.run.table_run import TableSource
 
-    by, seconds = (
-        None if key is None else table.names[key],
-        0 if delay in (None, "0") else duration(delay),
-    )
-    labels = LabelFile(path, request.reading, by, seconds, table.live, saved.get("labels"))
-    if not table.live:
-        with open_table(request.file, request.reading) as again:
-            labels.look_ahead(again, key)
-    return labels
+    request, table = run.request, run.table
+    if request.labels:
+        labels, y = LabelFile(request, table, run.key, delay, run.saved.get("labels")), None
+        # A copy of the labels among the features would give each one away before it is known.
+        name = labels.name
+        copies = [n for n in table.names if n.strip().casefold() == name.strip().casefold()]
+        reserved = list(map(table.index, [*copies, *filter(None, [target])]))
+    else:
+        labels, y = None, reading.number_column(table, str(target))
+        reserved, name = [y], table.names[y]
+    reserved += [] if run.key is None else [run.key]
+    columns = reading.choose_columns(table, request.features, request.ignore, reserved)
+    return TableSource(table, columns, y, run.key, reserved, labels), name

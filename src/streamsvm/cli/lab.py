@@ -12,7 +12,9 @@ from streamsvm import tables
 from streamsvm.cli import options
 from streamsvm.cli.messages import say
 from streamsvm.cli.reading import choose_columns, describe, number_column, read_all, reading_options
+from streamsvm.errors import InputError
 from streamsvm.extras import needing
+from streamsvm.run.request import require_apart
 from streamsvm.tables import ReadOptions
 
 if TYPE_CHECKING:
@@ -60,8 +62,6 @@ def lab(
         raise click.UsageError("--target, --features and --ignore choose columns; give a FILE.")
     from threadpoolctl import threadpool_limits
 
-    from streamsvm.cli.paths import open_output
-
     with needing("lab", "The Lab"):
         from streamsvm.lab import examples, recording, server
         from streamsvm.lab.player import Player
@@ -69,9 +69,13 @@ def lab(
     own, notes = _own_scenes(file, reading, target, features, ignore) if file else ([], [])
     player = Player(own + examples.ready_made())
     if export:
+        require_apart([file] if file else [], {"export": export})
         page = recording.recorded_page(player)
-        with open_output(export, file or "-") as out:
-            out.write(page)
+        try:
+            with click.open_file(export, "w", encoding="utf-8") as out:
+                out.write(page)
+        except OSError as error:
+            raise InputError(f"Cannot write {export}: {error.strerror}.") from error
         say("\n".join([*notes, f"Wrote {export}."]))
         return
     # On matrices this small, BLAS threads only wait for each other and for the browser.

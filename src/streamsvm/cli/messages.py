@@ -1,11 +1,12 @@
 """Messages, the library's log and the progress bar, all on standard error."""
 
 import logging
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from time import perf_counter
-from typing import TypeVar
+from typing import TextIO, TypeVar
 
 Row = TypeVar("Row")
 
@@ -13,7 +14,15 @@ Row = TypeVar("Row")
 def say(message: str) -> None:
     """Write one line; while a progress bar is showing, the line appears above it."""
     # The bar replaces sys.stderr with a proxy, which a Console would bypass.
-    print(message, file=sys.stderr)
+    try:
+        print(message, file=sys.stderr, flush=True)
+    except OSError:  # the results matter more than a reader of messages that has gone
+        mute(sys.stderr)
+
+
+def mute(stream: TextIO) -> None:
+    """Send a broken stream nowhere, or Python would fail when it flushes it on its way out."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 class _SayHandler(logging.Handler):

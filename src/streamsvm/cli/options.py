@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-WINDOW = 1000
+from streamsvm.forecast.defaults import WINDOW
 
 
 class Number(click.FloatRange):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from streamsvm.cli.errors import BadInput
+from streamsvm.errors import InputError
 from streamsvm.tables import options as choices
 from streamsvm.tables.errors import listed, quoted
 from streamsvm.tables.options import ReadOptions
@@ -93,10 +93,10 @@ def number_column(table: "Table", name: str) -> int:
     j = table.index(name)
     if table.kinds[j] == "time":
         remedy = "choose another" + ", or add --time none" * (j in table.time)
-        raise BadInput(f"Column {quoted(table.names[j])} holds times; {remedy}.")
+        raise InputError(f"Column {quoted(table.names[j])} holds times; {remedy}.")
     may_come = table.live if table.kinds[j] == "empty" else table.tentative
     if table.kinds[j] in ("text", "empty") and not may_come:
-        raise BadInput(f"Column {quoted(table.names[j])} holds no numbers; choose another.")
+        raise InputError(f"Column {quoted(table.names[j])} holds no numbers; choose another.")
     return j
 
 

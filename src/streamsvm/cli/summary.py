@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from streamsvm.monitor.highlights import Highlights
     from streamsvm.monitor.truth import Detection
     from streamsvm.run.fleet import Ending
+    from streamsvm.run.runner import Runner
 
 LEADERS, EVENTS, KEYS = 3, 5, 20
 
@@ -18,6 +19,14 @@ LEADERS, EVENTS, KEYS = 3, 5, 20
 def speed_line(rows: int, seconds: float) -> str:
     """Say how many rows ran, and how fast."""
     return f"{rows:,} rows in {seconds:.2f} s ({rows / seconds:,.0f} rows per second)."
+
+
+def key_lines(runner: "Runner") -> Iterator[str]:
+    """Count the keys that had trouble."""
+    if stepped := sum(bool(e.summary.get("clock steps back")) for e in runner.endings.values()):
+        yield f"Keys whose times go backwards at least once: {stepped:,}. No row was lost."
+    if runner.failed:
+        yield f"Keys with rows of status error: {len(runner.failed):,}."
 
 
 def _counts(notes: Mapping[str, int]) -> list[str]:

@@ -8,7 +8,6 @@ import click
 
 from streamsvm import tables
 from streamsvm.cli import options
-from streamsvm.cli.errors import BadInput
 from streamsvm.cli.messages import run_with_progress, say
 from streamsvm.cli.reading import (
     choose_columns,
@@ -18,6 +17,8 @@ from streamsvm.cli.reading import (
     reading_options,
     reading_words,
 )
+from streamsvm.errors import InputError
+from streamsvm.forecast.defaults import WINDOW
 from streamsvm.tables import ReadOptions
 
 if TYPE_CHECKING:
@@ -102,30 +103,27 @@ def tune(
         label = number_column(table, target)
         columns = choose_columns(table, features, ignore, [label])
         if not columns and not lags:
-            raise BadInput(
+            raise InputError(
                 f"No column to predict {target!r} from; add --lags N to use its own past, or name "
                 "one with --features."
             )
         values = read_all(table, [*columns, label])
     X, y = values[:, :-1], values[:, -1]
     if lags >= len(y):
-        raise BadInput(f"{lags} lags need more than {len(y)} rows; use fewer lags.")
+        raise InputError(f"{lags} lags need more than {len(y)} rows; use fewer lags.")
 
     import numpy as np
 
     from streamsvm.models.tuning import search
-    from streamsvm.run.workers import mapping
+    from streamsvm.run.executors import spread
 
     lagged = [np.append(np.full(k, np.nan), y[:-k]) for k in range(1, lags + 1)]
-    with mapping(jobs, scheduler) as spread:
-        ranking = search(
-            np.column_stack([X, *lagged]),
-            y,
-            window=window,
-            max_rows=max_rows,
-            map=lambda run, tasks: run_with_progress(spread(run, tasks), len(tasks), "Tuning")[0],
-            **settings,
-        )
+
+    def shared_out(run: Any, tasks: list[Any]) -> list[Any]:
+        return run_with_progress(spread(run, tasks, jobs, scheduler), len(tasks), "Tuning")[0]
+
+    X = np.column_stack([X, *lagged])
+    ranking = search(X, y, window=window, max_rows=max_rows, map=shared_out, **settings)
     for line in describe(table, columns, [label]) + table.gap_notes():
         say(line)
     _describe(ranking, settings["method"], len(y))
@@ -135,7 +133,7 @@ def tune(
     words += ["--features", ",".join(features)] * bool(features)
     words += ["--ignore", ",".join(ignore)] * bool(ignore)
     words += reading_words(reading)
-    words += ["--window", str(window)] * (window != options.WINDOW)
+    words += ["--window", str(window)] * (window != WINDOW)
     for name in ("C", "epsilon", "gamma"):
         words += [f"--{name}", _exact(getattr(ranking.best, name))]
     click.echo(f"\n{shlex.join(words)}")

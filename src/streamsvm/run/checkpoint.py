@@ -10,13 +10,11 @@ from typing import Any
 import filelock
 
 from streamsvm.errors import InputError
-from streamsvm.forecast.job import ForecastJob
-from streamsvm.monitor.job import MonitorJob
+from streamsvm.run.request import STATE_FILE, Request
 from streamsvm.saving import model_file
 from streamsvm.saving.atomic import UNFINISHED
-from streamsvm.saving.serialiser import from_tree
 
-KIND, FILE = "run", "state.npz"
+KIND = "run"
 SAVING_SHARE = 0.1
 """Saves are spaced so that they take at most this share of the time."""
 
@@ -28,20 +26,18 @@ class Checkpoints:
     ----------
     saved : dict
         The last state; empty if there is none.
+    options : dict
+        Those that shape the results. One that the first command left out, and this one too, keeps
+        the value that was the default then.
     """
 
-    def __init__(self, folder: Path, options: dict[str, Any], every: float) -> None:
-        self._path, self._every = folder / FILE, every
-        self._options = json.loads(json.dumps(options))
-        self._due = monotonic() + every
-        self.saved: dict[str, Any] = {}
-        if self._path.exists():
-            kind, self.saved = model_file.read(self._path)
-            if kind != KIND:
-                raise InputError(
-                    f"{self._path} is a saved {kind}, not a run. Choose another --state."
-                )
-            self._check_options(folder)
+    def __init__(self, folder: Path, request: Request) -> None:
+        self._path, self._every = folder / STATE_FILE, request.save_every
+        self.options, self._defaulted = json.loads(json.dumps(request.shaping())), request.defaulted
+        self._due = monotonic() + self._every
+        self.saved = read(folder) if self._path.exists() else {}
+        if self.saved:
+            self._resume(self.saved["options"], self.saved["defaulted"])
 
     def due(self) -> bool:
         """Say whether it is time to save."""
@@ -49,61 +45,58 @@ class Checkpoints:
 
     def save(self, state: dict[str, Any]) -> None:
         """Replace the last state, atomically."""
-        start = monotonic()
-        model_file.write(self._path, KIND, {"options": self._options, **state})
-        self._due = monotonic() + max(
-            self._every, (monotonic() - start) / SAVING_SHARE * bool(self._every)
+        start, command = (
+            monotonic(),
+            {"options": self.options, "defaulted": sorted(self._defaulted)},
         )
+        model_file.write(self._path, KIND, command | state)
+        pause = (monotonic() - start) / SAVING_SHARE if self._every else 0
+        self._due = monotonic() + max(self._every, pause)
 
-    def _check_options(self, folder: Path) -> None:
-        for name, before in self.saved["options"].items():
-            if (now := self._options.get(name)) != before:
+    def _resume(self, first: dict[str, Any], defaulted: list[str]) -> None:
+        for name, now in self.options.items():
+            before = first.get(name)
+            if name in self._defaulted and (name in defaulted or name not in first):
+                self.options[name] = first.get(name, now)
+            elif now != before and (now or name in first):
                 raise InputError(
-                    f"The state in {folder} was made with {_shown(name, before)}, not with "
-                    f"{_shown(name, now)}. Repeat the first command, or choose another --state."
+                    f"The state in {self._path.parent} was made with {_shown(name, before)}, not "
+                    f"with {_shown(name, now)}. Repeat the first command, or choose another --state."
                 )
+        self._defaulted = {*defaulted, *(name for name in self._defaulted if name not in first)}
 
 
 @contextlib.contextmanager
-def opened(folder: str, options: dict[str, Any], every: float) -> Iterator[Checkpoints]:
-    """Hold a state folder against other processes, if it was made with these options."""
+def opened(folder: str, request: Request) -> Iterator[Checkpoints]:
+    """Hold a state folder against other processes, if it was made by the same request."""
     path = Path(folder)
     path.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(path / "lock", blocking=False)  # the system frees it if we are killed
     try:
-        lock.acquire()
+        lock = filelock.FileLock(path / "lock", blocking=False).acquire()  # a kill frees it too
     except filelock.Timeout:
         raise InputError(
             f"Another process is using the state in {folder}. Stop it first."
         ) from None
-    try:
+    with lock:
         for draft in path.glob(f".*{UNFINISHED}"):
             draft.unlink()
-        yield Checkpoints(path, options, every)
-    finally:
-        lock.release()
+        yield Checkpoints(path, request)
 
 
-def summary(folder: Path) -> dict[str, Any]:
-    """Describe the run that a state folder holds, and the model of its first key."""
-    if not (folder / FILE).is_file():
-        raise InputError(f"{folder} holds no {FILE}. Name a model file, or a --state folder.")
-    saved = model_file.read(folder / FILE)[1]
-    facts = {"run": {"rows": saved["rows"], "keys": len(saved["jobs"])}}
-    job = MonitorJob if saved["options"]["command"] == "monitor" else ForecastJob
-    for key, state in saved["jobs"][:1]:
-        facts |= ({"first key": key} if saved["options"]["by"] else {}) | from_tree(
-            job, state
-        ).summary()
-    return facts
+def read(folder: Path) -> dict[str, Any]:
+    """Return the state in a folder."""
+    if not (path := folder / STATE_FILE).is_file():
+        raise InputError(f"{folder} holds no {STATE_FILE}. Name a model file, or a --state folder.")
+    kind, saved = model_file.read(path)
+    if kind != KIND:
+        raise InputError(f"{path} is a saved {kind}, not a run. Choose another --state.")
+    return saved
 
 
 def _shown(name: str, value: Any) -> str:
     option = name if name == "command" else f"--{name.replace('_', '-')}"
     if value is None or value is False or value == []:
         return f"no {option}"
-    return (
-        option
-        if value is True
-        else f"{option} {','.join(map(str, value)) if isinstance(value, list) else value}"
-    )
+    if value is True:
+        return option
+    return f"{option} {','.join(map(str, value)) if isinstance(value, list) else value}"

@@ -1,21 +1,39 @@
-"""One job for each key, and the step that local, parallel and cluster runs all share."""
+"""One job for each key. Rows go out to executors by key, and results return in the rows' order."""
 
 import copy
-import pickle
-from collections.abc import Callable, Iterator
-from functools import partial
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
+from streamsvm import memory
 from streamsvm.core.buffers import Floats
-from streamsvm.rows import Rows, joined
+from streamsvm.errors import InputError
+from streamsvm.rows import Rows, groups, joined
+from streamsvm.run.executors import Executor
 from streamsvm.saving.serialiser import from_tree, to_tree
+
+NO_KEY = ""
+"""The one key of an input that has none."""
 
 FAILED = "error"
 """The status of rows that their key's model refused."""
 
+MOST_KEYS = 50_000
+BATCH, BATCH_PER_KEY = 4096, 32
+"""Rows in a batch: enough that each key's model does some work once it is in the cache."""
+
+MEMORY_CHECK, MEMORY_RESERVE = 16, 100e6
+"""Each time that this many keys have been served, this many bytes must still be free."""
+
 
 class Job(Protocol):
     """A model with its tallies. How rows are batched changes nothing."""
+
+    @property
+    def COLUMNS(self) -> Sequence[str]:
+        """The fields of the results that users see."""
 
     tally: Any
 
@@ -35,24 +53,18 @@ class Job(Protocol):
         """Describe the model."""
 
 
-class Parcel(NamedTuple):
-    """The rows of some keys, each key's together and in order."""
+class Batch(NamedTuple):
+    """Consecutive rows of an input, with each one's key, and its time as written."""
 
-    keys: list[str]
-    counts: list[int]
     rows: Rows
-    labels: dict[str, Floats]  # new labels, by key: lines of time, value and time known
-
-    def parts(self) -> Iterator[tuple[str, slice]]:
-        """Yield each key with the place of its rows."""
-        stop = 0
-        for key, count in zip(self.keys, self.counts, strict=True):
-            start, stop = stop, stop + count
-            yield key, slice(start, stop)
+    keys: list[str]
+    times: list[str]
+    labels: dict[str, Floats]  # new ones, by key; see `Rows.labels`
+    provisional: bool = False  # the row may be half written, so it must not be saved
 
 
 class Outcome(NamedTuple):
-    """What came of a parcel: results in the order of its rows, and events and errors by key."""
+    """What came of some rows: results in their order, and events and errors by key."""
 
     results: Any
     events: dict[str, list[Any]]
@@ -68,37 +80,35 @@ class Ending(NamedTuple):
     summary: dict[str, Any]
 
 
-class Fleet:
-    """The jobs of some keys, each begun as a copy of `template`.
+class Jobs:
+    """The jobs of one executor's keys, each begun as a copy of `template`.
 
-    With `isolated`, a `ValueError` from one key fails the rows at fault and no others.
+    With `isolated`, bad input for one key fails the rows at fault and no others.
     """
 
     def __init__(self, template: Job, isolated: bool) -> None:
-        self.template, self.isolated = template, isolated
-        self.jobs: dict[str, Job] = {}
+        self._template, self._isolated, self._served = template, isolated, 0
+        self._jobs: dict[str, Job] = {}
         self._shared: set[str] = set()
 
-    def fork(self) -> "Fleet":
-        """Return a fleet that copies each job before changing it, and so leaves this one as is."""
-        forked = Fleet(self.template, self.isolated)
-        forked.jobs, forked._shared = dict(self.jobs), set(self.jobs)
-        return forked
+    def __copy__(self) -> "Jobs":
+        """Return jobs that copy each of these before changing it."""
+        twin = Jobs(self._template, self._isolated)
+        twin._jobs, twin._shared = dict(self._jobs), set(self._jobs)
+        return twin
 
-    def step(self, parcel: Parcel) -> Outcome:
-        """Run each key's rows through its job."""
-        results, events, errors = [], {}, {}
-        for key, part in parcel.parts():
-            job, rows = (
-                self._own(key),
-                parcel.rows.part(part)._replace(labels=parcel.labels.get(key)),
-            )
+    def step(self, rows: Rows, counts: dict[str, int], labels: dict[str, Floats]) -> Outcome:
+        """Run rows that come key by key, so many for each, through their jobs."""
+        results, events, errors, stop = [], {}, {}, 0
+        for key, count in counts.items():
+            job, start, stop = self._own(key), stop, stop + count
+            own = rows.part(slice(start, stop))._replace(labels=labels.get(key))
             try:
-                results.append(job.step(rows))
-            except ValueError as error:
-                if not self.isolated:
+                results.append(job.step(own))
+            except InputError as error:
+                if not self._isolated:
                     raise
-                results.append(_row_by_row(job, rows))
+                results.append(_row_by_row(job, own))
                 errors[key] = str(error)
             if happened := job.take_events():
                 events[key] = happened
@@ -106,40 +116,106 @@ class Fleet:
 
     def finish(self, steps: int) -> dict[str, Ending]:
         """End every job. Save them first: they cannot go on from here."""
-        endings = {}
-        for key in self.jobs:
-            job = self._own(key)
-            endings[key] = Ending(job.finish(steps), job.take_events(), job.tally, job.summary())
-        return endings
-
-    def exports(self, lazily: bool) -> dict[str, Any]:
-        """Return each job's state or, to spare memory, the function that gives it."""
+        jobs = ((key, self._own(key)) for key in self._jobs)
         return {
-            key: partial(to_tree, job) if lazily else to_tree(job) for key, job in self.jobs.items()
+            key: Ending(job.finish(steps), job.take_events(), job.tally, job.summary())
+            for key, job in jobs
         }
 
-    def restore(self, saved: dict[str, dict[str, Any]]) -> None:
-        """Take on jobs, emptying `saved` on the way so that no state is held twice."""
-        for key in list(saved):
-            self.jobs[key] = from_tree(type(self.template), saved.pop(key))
+    def trees(self, lazily: bool) -> dict[str, Any]:
+        """Return each job's saved form or, to spare memory, the function that gives it."""
+        makers = {key: functools.partial(to_tree, job) for key, job in self._jobs.items()}
+        return makers if lazily else {key: make() for key, make in makers.items()}
 
-    def pickled(self) -> bytes:
-        """Return the jobs, for `unpickle` in another worker."""
-        return pickle.dumps(self.jobs)
-
-    def unpickle(self, jobs: bytes) -> None:
-        """Invert `pickled`."""
-        self.jobs = pickle.loads(jobs)
+    def load(self, trees: dict[str, Any]) -> None:
+        """Take on saved jobs, emptying `trees` on the way so that none is held twice."""
+        for key in list(trees):
+            self._require_memory()
+            self._jobs[key] = from_tree(type(self._template), trees.pop(key))
 
     def _own(self, key: str) -> Job:
-        if key in self._shared or key not in self.jobs:
+        self._require_memory()
+        if key in self._shared or key not in self._jobs:
             self._shared.discard(key)
-            self.jobs[key] = copy.deepcopy(self.jobs.get(key, self.template))
-        return self.jobs[key]
+            self._jobs[key] = copy.deepcopy(self._jobs.get(key, self._template))
+        return self._jobs[key]
+
+    def _require_memory(self) -> None:
+        self._served += 1
+        due = self._served % MEMORY_CHECK == 0 and len(self._jobs) >= MEMORY_CHECK
+        if due and memory.available() < MEMORY_RESERVE:
+            raise MemoryError
 
 
-Work = Callable[..., Any]
-"""A method of `Fleet`."""
+class Fleet:
+    """Deals keys out to executors of `Jobs`, in turn. No result depends on the executors.
+
+    Attributes
+    ----------
+    keys : dict
+        Each key's number, in order of first appearance.
+    """
+
+    def __init__(self, executors: Sequence[Executor]) -> None:
+        self._executors, self.keys = executors, dict[str, int]()
+        self.depth, self.failure = executors[0].depth, executors[0].failure
+
+    def batch_size(self) -> int:
+        """Return the rows to send at once."""
+        return max(BATCH, BATCH_PER_KEY * len(self.keys))
+
+    def submit(self, batch: Batch) -> Callable[[], Outcome]:
+        """Start on some rows, and return the function that waits for their outcome."""
+        answers, order = [], list[int]()
+        for executor, share in self._dealt(groups(batch.keys)):
+            places = [place for own in share.values() for place in own]
+            counts = {key: len(own) for key, own in share.items()}
+            labels = {key: lines for key, lines in batch.labels.items() if key in share}
+            answers.append(
+                executor.submit(Jobs.step, batch.rows.part(np.array(places)), counts, labels)
+            )
+            order += places
+
+        def outcome() -> Outcome:
+            parts, events, errors = zip(*(answer() for answer in answers), strict=True)
+            results, back = joined(list(parts)), np.argsort(order)
+            in_order = results._make(column[back] for column in results)
+            return Outcome(in_order, self._merged(events), self._merged(errors))
+
+        return outcome
+
+    def trees(self) -> list[tuple[str, Any]]:
+        """Return each key with its job's saved form."""
+        return list(self._ask_all(Jobs.trees, self.depth == 1).items())
+
+    def load(self, trees: list[Any]) -> None:
+        """Take on the jobs that `trees` returned, emptying the list."""
+        shares = self._dealt(dict(trees))
+        trees.clear()
+        for answer in [executor.submit(Jobs.load, share) for executor, share in shares]:
+            answer()
+
+    def finish(self, steps: int) -> dict[str, Ending]:
+        """End every job."""
+        return self._ask_all(Jobs.finish, steps)
+
+    def _dealt(self, by_key: dict[str, Any]) -> list[tuple[Executor, dict[str, Any]]]:
+        shares: dict[Executor, dict[str, Any]] = {}
+        for key, value in by_key.items():
+            if (number := self.keys.setdefault(key, len(self.keys))) == MOST_KEYS:
+                raise InputError(
+                    f"There are over {MOST_KEYS:,} keys. Is --by the column that names the asset?"
+                )
+            shares.setdefault(self._executors[number % len(self._executors)], {})[key] = value
+        return list(shares.items())
+
+    def _ask_all(self, work: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
+        answers = [executor.submit(work, *arguments) for executor in self._executors]
+        return self._merged([answer() for answer in answers])
+
+    def _merged(self, parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
+        items = [item for part in parts for item in part.items()]
+        return dict(sorted(items, key=lambda item: self.keys[item[0]]))
 
 
 def _row_by_row(job: Job, rows: Rows) -> Any:
@@ -148,6 +224,6 @@ def _row_by_row(job: Job, rows: Rows) -> Any:
     for row in rows.batches(1):
         try:
             results.append(job.step(row))
-        except ValueError:
+        except InputError:
             results.append(job.blank(1, FAILED))
     return joined(results)

@@ -1,8 +1,7 @@
 """One model for each key of a data frame, on one core, several, or a Dask cluster."""
 
-import logging
-from collections import deque
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,10 @@ from streamsvm.forecast.forecaster import Forecaster
 from streamsvm.forecast.job import ForecastJob
 from streamsvm.monitor.job import MonitorJob
 from streamsvm.monitor.monitor import Monitor
-from streamsvm.rows import Rows
-from streamsvm.run.crew import hired
-from streamsvm.run.fleet import FAILED, Job, joined
+from streamsvm.rows import Rows, joined
+from streamsvm.run import executors
+from streamsvm.run.fleet import FAILED, Batch, Fleet, Jobs, Outcome
+from streamsvm.run.runner import Listener, Runner, Source
 
 
 def run_by(
@@ -81,29 +81,32 @@ def run_by(
         if isinstance(model, Forecaster)
         else MonitorJob(model, list(map(str, names)))
     )
-    results = _run(job, Rows(X, y, at), list(map(repr, frame[by].to_list())), jobs, scheduler)
-    kept = {name: frame[name] for name in copied}
-    return type(frame)(kept | dict(zip(job.COLUMNS, results, strict=False)))
+    results = _Results([job.blank(0, FAILED)])
+    source = _FrameSource(Rows(X, y, at), list(map(repr, frame[by].to_list())))
+    with executors.opened(Jobs(job, isolated=True), jobs, scheduler) as workers:
+        Runner(source, Fleet(workers), {"results": results}).run()
+    whole = joined(results.parts)
+    return type(frame)(
+        {name: frame[name] for name in copied}
+        | {name: getattr(whole, name) for name in job.COLUMNS}
+    )
 
 
-def _run(job: Job, rows: Rows, keys: list[str], jobs: int, scheduler: str | None) -> Any:
-    results, errors, start = [job.blank(0, FAILED)], dict[str, str](), 0
-    with hired(job, True, jobs, scheduler) as crew:
-        waiting = deque[Any]()
-        while start < len(keys) or waiting:
-            if (
-                start < len(keys)
-                and len(waiting) < crew.depth
-                and not (waiting and crew.wants_snapshot())
-            ):
-                if crew.wants_snapshot():
-                    crew.snapshot()
-                part = slice(start, start := start + crew.batch_size())
-                waiting.append(crew.submit(rows.part(part), keys[part], {}))
-            else:
-                outcome = waiting.popleft()()
-                results.append(outcome.results)
-                errors = outcome.errors | errors
-    for key, message in errors.items():
-        logging.getLogger("streamsvm").warning("Key %s: %s", key, message)
-    return joined(results)
+@dataclass
+class _FrameSource(Source):
+    rows: Rows
+    keys: list[str]
+    done: int = 0
+
+    def read(self, size: int, stopping: bool) -> Batch | None:
+        part, self.done = slice(self.done, self.done + size), self.done + size
+        keys = self.keys[part]
+        return Batch(self.rows.part(part), keys, [], {}) if keys and not stopping else None
+
+
+@dataclass
+class _Results(Listener):
+    parts: list[Any]
+
+    def take(self, batch: Batch, outcome: Outcome) -> None:
+        self.parts.append(outcome.results)

@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from streamsvm.clock import duration
 from streamsvm.core.buffers import Floats
 from streamsvm.errors import InputError
 from streamsvm.rows import groups
-from streamsvm.run.crew import NO_KEY
+from streamsvm.run.fleet import NO_KEY
+from streamsvm.run.request import Request
 from streamsvm.tables import ReadOptions, Table, open_table
 
 _TIME, _VALUE, _KNOWN = range(3)
@@ -29,9 +31,11 @@ class LabelFile:
     """
 
     def __init__(
-        self, path: str, options: ReadOptions, by: str | None, delay: float, live: bool, saved: Any
+        self, request: Request, rows: Table, key: int | None, delay: str | None, saved: Any
     ) -> None:
-        self._path, self._by, self._delay, self._live = path, by, delay, live
+        self._path, self._live, options = str(request.labels), rows.live, request.reading
+        self._by = None if key is None else rows.names[key]
+        self._delay = 0.0 if delay in (None, "0") else duration(delay)
         self._options = ReadOptions(
             missing=options.missing, date_order=options.date_order, time_unit=options.time_unit
         )
@@ -41,12 +45,15 @@ class LabelFile:
         self._labels: dict[str, Floats] = {}
         self._actual: dict[tuple[str, float], float] = {}
         self._refresh()
+        if not rows.live:
+            with open_table(request.file, options) as again:
+                self._look_ahead(again, key)
 
-    def export(self) -> dict[str, Any]:
+    def position(self) -> dict[str, Any]:
         """Return which labels have been handed out."""
         return {"handed": list(self._handed.items()), "digest": self._digest}
 
-    def look_ahead(self, table: Table, key: int | None) -> None:
+    def _look_ahead(self, table: Table, key: int | None) -> None:
         """Find, from all the rows' times, the row against which each label is scored.
 
         Without this, only a row whose time is a label's own has an `actual`. Scoring alone uses it.
@@ -84,7 +91,7 @@ class LabelFile:
             return
         try:
             lines, keys = self._read()
-        except ValueError as error:
+        except InputError as error:
             raise InputError(f"--labels {self._path}: {error}") from error
         self._size, whole = size, ~np.isnan(lines[:, _TIME] + lines[:, _VALUE])
         if not whole.all():

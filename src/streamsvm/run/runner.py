@@ -1,149 +1,146 @@
-"""A run: batches from a table go through a crew to the listeners, with checkpoints in between."""
+"""The one loop: batches from a source go through a fleet to the listeners, with saves between."""
 
-import contextlib
-import signal
+import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Mapping
+from typing import Any
 
-from streamsvm.rows import Rows
+from streamsvm.errors import InputError
 from streamsvm.run.checkpoint import Checkpoints
-from streamsvm.run.crew import NO_KEY, Crew
-from streamsvm.run.fleet import Ending, Outcome
-from streamsvm.run.label_file import LabelFile
-from streamsvm.tables import Batch, Table
+from streamsvm.run.fleet import Batch, Ending, Fleet, Outcome
+
+NAMED_ERRORS = 5
 
 
-class Source(NamedTuple):
-    """A table and the parts that its columns play."""
+class Source:
+    """Rows to run. A `live` one waits for them, and is answered batch by batch."""
 
-    table: Table
-    features: list[int]
-    y: int | None = None
-    key: int | None = None
-    labels: LabelFile | None = None
+    live = False
+
+    def read(self, size: int, stopping: bool) -> Batch | None:
+        """Return up to `size` rows, or None at the end.
+
+        When `stopping`, only rows that would otherwise be lost are still given.
+        """
+        raise NotImplementedError
+
+    def position(self) -> dict[str, Any]:
+        """Return what a later run needs to go on after the last batch that was not provisional."""
+        return {}
 
 
-class Listener(Protocol):
+class Listener:
     """Takes a run's results in order, and has a position that is saved with the models."""
 
-    def take(self, batch: Batch, rows: Rows, outcome: Outcome) -> None:
+    def take(self, batch: Batch, outcome: Outcome) -> None:
         """Take what came of a batch."""
 
     def finish(self, endings: Mapping[str, Ending]) -> None:
         """Take what the jobs have to say at the end, which a resumed run will say anew."""
 
-    def export(self) -> Any:
+    def position(self) -> Any:
         """Make all that was taken durable, and return what is needed to go on from here."""
 
 
-class Run:
-    """Feeds a source to a crew until it ends or `stop` is set.
+class Runner:
+    """Feeds a source to a fleet until it ends or `stop` is set.
 
-    A checkpoint is taken only when every batch read has reached the listeners, so it holds one
-    moment of the input, the models and the outputs.
+    A save is made only when every batch read has reached the listeners, so it holds one moment of
+    the input, the models and the outputs.
 
     Attributes
     ----------
     rows : int
         The rows read so far, those of earlier runs on the same state included.
+    failed : set of str
+        The keys that have rows which their model refused.
+    endings : dict
+        What each key's job had to say at the end.
     """
 
     def __init__(
         self,
         source: Source,
-        crew: Crew,
+        fleet: Fleet,
         listeners: Mapping[str, Listener],
-        checkpoints: Checkpoints | None,
+        checkpoints: Checkpoints | None = None,
+        stop: threading.Event | None = None,
     ) -> None:
-        self._source, self._crew, self._listeners = source, crew, listeners
-        self._checkpoints = checkpoints
-        self._under_way: deque[tuple[Batch, Rows, Callable[[], Outcome]]] = deque()
-        saved = checkpoints.saved if checkpoints else {}
-        self.rows: int = saved.get("rows", 0)
-        self._rows_saved = self.rows if saved else -1
-        self._position = source.table.position()
-        if saved:
-            crew.restore(saved["jobs"])
+        self._source, self._fleet, self._listeners = source, fleet, listeners
+        self._checkpoints, self._stop = checkpoints, stop or threading.Event()
+        self._under_way: deque[tuple[Batch, Callable[[], Outcome]]] = deque()
+        self._saved = checkpoints.saved if checkpoints else {}
+        self.rows: int = self._saved.get("rows", 0)
+        self.failed: set[str] = set()
+        self.endings: dict[str, Ending] = {}
+        self._position = source.position()
+        self._last_save = (self._position, self.rows) if self._saved else None
 
-    def go(self, stop: threading.Event, steps: int = 0) -> dict[str, Ending]:
+    def run(self, steps: int = 0) -> None:
         """Run, save, and end the jobs. If the input ended, they go on for `steps` rows past it."""
-        source, crew = self._source, self._crew
-        numbers = source.features if source.y is None else [*source.features, source.y]
-        self._save()
-        while not stop.is_set():
-            try:
-                batch = source.table.read(crew.batch_size(), numbers, source.key)
-            except ValueError:
-                self._save()  # the rows before a bad line are not lost
-                raise
-            if batch is None:
-                break
-            if batch.provisional:  # a line that may be half written is done again by the next run
+        try:
+            self._fleet.load(self._saved.get("jobs", []))
+            self._save()
+            self._feed()
+            self._save()
+            self.endings = self._fleet.finish(0 if self._stopping() else steps)
+        except MemoryError:
+            keys = len(self._fleet.keys)
+            remedy = (
+                "Split the input, or choose a --by with fewer keys"
+                if keys > 1
+                else "Use fewer columns"
+            )
+            raise InputError(
+                f"Memory ran out with models for {keys:,} key{'s' * (keys != 1)}. {remedy}, "
+                "set a smaller --window, or allow more memory."
+            ) from None
+        for listener in self._listeners.values():
+            listener.finish(self.endings)
+        if failure := self._fleet.failure():
+            saved = " The run is saved, and the same command resumes it." * bool(self._checkpoints)
+            raise OSError(f"{failure}{saved}")
+
+    def _feed(self) -> None:
+        while (batch := self._read()) is not None:
+            if batch.provisional:  # the next run does it again
                 self._save()
                 self._checkpoints = None
-            if len(batch.values):
-                self._submit(batch)
-            self._drain(0 if source.table.live else crew.depth - 1)
+            if batch.keys:
+                self._under_way.append((batch, self._fleet.submit(batch)))
+                self.rows += len(batch.keys)
+            if self._checkpoints:
+                self._position = self._source.position()
+            self._hand_over(0 if self._source.live else self._fleet.depth - 1)
             if self._checkpoints and self._checkpoints.due():
                 self._save()
-            if crew.wants_snapshot():
-                self._drain()
-                crew.snapshot()
-        self._save()
-        endings = crew.finish(0 if stop.is_set() else steps)
-        for listener in self._listeners.values():
-            listener.finish(endings)
-        return endings
 
-    def _submit(self, batch: Batch) -> None:
-        source, count = self._source, len(batch.values)
-        X = batch.values[:, : len(source.features)]
-        y, labels = None if source.y is None else batch.values[:, -1], dict[str, Any]()
-        if source.labels and batch.at is not None:
-            y, labels = source.labels.join(batch.keys or [NO_KEY] * count, batch.at)
-        rows = Rows(X, y, batch.at)
-        self._under_way.append((batch, rows, self._crew.submit(rows, batch.keys, labels)))
-        self.rows += count
-        if self._checkpoints:
-            self._position = source.table.position()
+    def _stopping(self) -> bool:
+        return self._stop.is_set() or self._fleet.failure() is not None
 
-    def _drain(self, keep: int = 0) -> None:
+    def _read(self) -> Batch | None:
+        try:
+            return self._source.read(self._fleet.batch_size(), self._stopping())
+        except (InputError, OSError):
+            self._save()  # the rows before a bad line are not lost
+            raise
+
+    def _hand_over(self, keep: int = 0) -> None:
         while len(self._under_way) > keep:
-            batch, rows, answer = self._under_way.popleft()
+            batch, answer = self._under_way.popleft()
             outcome = answer()
             for listener in self._listeners.values():
-                listener.take(batch, rows, outcome)
+                listener.take(batch, outcome)
+            for key, message in outcome.errors.items():
+                if key not in self.failed and len(self.failed) < NAMED_ERRORS:
+                    logging.getLogger("streamsvm").warning(f"Key {key!r}: {message}")
+                self.failed.add(key)
 
     def _save(self) -> None:
-        self._drain()
-        if self._checkpoints and self.rows != self._rows_saved:
-            labels = self._source.labels
-            outputs = {name: listener.export() for name, listener in self._listeners.items()}
-            state = {
-                "rows": self.rows,
-                "input": self._position,
-                "labels": labels and labels.export(),
-            }
-            self._checkpoints.save(state | {"outputs": outputs, "jobs": self._crew.export()})
-            self._rows_saved = self.rows
-
-
-@contextlib.contextmanager
-def stopping_on_signals() -> Iterator[threading.Event]:
-    """Yield an event that SIGTERM or Ctrl-C sets. A second signal interrupts at once."""
-    stop = threading.Event()
-
-    def handle(number: int, frame: object) -> None:
-        if stop.is_set():
-            raise KeyboardInterrupt
-        stop.set()
-
-    main = threading.current_thread() is threading.main_thread()
-    before = {n: signal.signal(n, handle) for n in (signal.SIGINT, signal.SIGTERM) if main}
-    try:
-        yield stop
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+        self._hand_over()
+        if self._checkpoints and (self._position, self.rows) != self._last_save:
+            outputs = {name: listener.position() for name, listener in self._listeners.items()}
+            state = {"rows": self.rows, **self._position, "outputs": outputs}
+            self._checkpoints.save(state | {"jobs": self._fleet.trees()})
+            self._last_save = self._position, self.rows

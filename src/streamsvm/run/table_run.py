@@ -1,0 +1,97 @@
+"""A run over a file or a pipe: everything that a request names, opened and joined up."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from streamsvm.rows import Rows
+from streamsvm.run import checkpoint, executors, signals
+from streamsvm.run.fleet import NO_KEY, Batch, Fleet, Job, Jobs
+from streamsvm.run.label_file import LabelFile
+from streamsvm.run.outputs import EventLines, ResultLines
+from streamsvm.run.request import Request, require_apart
+from streamsvm.run.runner import Listener, Runner, Source
+from streamsvm.tables import Table, open_table
+
+
+@dataclass
+class TableSource(Source):
+    """A table, and the parts that its columns play. `progress` is told how much has been read."""
+
+    table: Table
+    features: list[int]
+    y: int | None
+    key: int | None
+    reserved: list[int]  # all columns with another part than that of a feature
+    labels: LabelFile | None = None
+    progress: Callable[[float], None] = field(default=lambda fraction: None)
+
+    def __post_init__(self) -> None:
+        self.live = self.table.live
+
+    def read(self, size: int, stopping: bool) -> Batch | None:
+        if stopping:
+            self.table.drain()
+        numbers = self.features if self.y is None else [*self.features, self.y]
+        if (read := self.table.read(size, numbers, self.key)) is None:
+            return None
+        self.progress(self.table.fraction() or 0.0)
+        keys, labels = read.keys or [NO_KEY] * len(read.values), dict[str, Any]()
+        X, y = read.values[:, : len(self.features)], None if self.y is None else read.values[:, -1]
+        if self.labels and read.at is not None:
+            y, labels = self.labels.join(keys, read.at)
+        return Batch(Rows(X, y, read.at), keys, read.times or [], labels, read.provisional)
+
+    def position(self) -> dict[str, Any]:
+        return {"input": self.table.position(), "labels": self.labels and self.labels.position()}
+
+
+class TableRun:
+    """Opens a request's state folder and table; `stack` closes them.
+
+    Attributes
+    ----------
+    settings : dict
+        The request's, but a resumed run keeps the defaults that it began with.
+    saved : dict
+        The last state; empty if there is none.
+    key : int or None
+        The column of --by.
+    """
+
+    def __init__(self, request: Request, stack: contextlib.ExitStack, stop: threading.Event):
+        require_apart(request.inputs(), request.outputs())
+        self.request, self.stack, self.stop = request, stack, stop
+        self.settings, self.saved, self._checkpoints = request.settings, dict[str, Any](), None
+        if request.state:
+            self._checkpoints = stack.enter_context(checkpoint.opened(request.state, request))
+            self.settings = {name: self._checkpoints.options[name] for name in request.settings}
+            self.saved = self._checkpoints.saved
+        with signals.interrupted_by(stop):
+            table = open_table(
+                request.file, request.reading, follow=request.follow, resume=self.saved.get("input")
+            )
+        self.table = stack.enter_context(table)
+        self.key = None if request.by is None else table.index(request.by)
+
+    def position_of(self, listener: str) -> Any:
+        """Return where the last run left a listener, if anywhere."""
+        return self.saved.get("outputs", {}).get(listener)
+
+    def runner(self, source: Source, job: Job, others: Mapping[str, Listener]) -> Runner:
+        """Start the executors, open the result files, and return the runner of them all."""
+        request, table, keyed = self.request, self.table, self.key is not None
+        most = executors.MOST_JOBS if keyed else 1
+        workers = executors.opened(Jobs(job, keyed), request.jobs, request.scheduler, most)
+        fleet = Fleet(self.stack.enter_context(workers))
+        key = None if self.key is None else table.names[self.key]
+        time = " ".join(table.names[j] for j in table.time) if table.time else None
+        files: dict[str, Listener] = {}
+        if request.events:
+            events = EventLines(request.events, key, self.position_of("events"))
+            files["events"] = self.stack.enter_context(contextlib.closing(events))
+        results = ResultLines(request.out, time, key, job.COLUMNS, self.position_of("results"))
+        files["results"] = self.stack.enter_context(contextlib.closing(results))
+        return Runner(source, fleet, files | dict(others), self._checkpoints, self.stop)
