@@ -61,7 +61,8 @@ class Checkpoints:
             elif now != before and (now or name in first):
                 raise InputError(
                     f"The state in {self._path.parent} was made with {_shown(name, before)}, not "
-                    f"with {_shown(name, now)}. Repeat the first command, or choose another --state."
+                    f"with {_shown(name, now)}. Repeat the first command, or choose another "
+                    "--state."
                 )
         self._defaulted = {*defaulted, *(name for name in self._defaulted if name not in first)}
 
