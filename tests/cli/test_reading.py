@@ -1,7 +1,7 @@
 import pytest
 
-from streamsvm.cli.errors import BadInput
 from streamsvm.cli.reading import choose_columns, describe, read_all
+from streamsvm.errors import InputError
 from streamsvm.tables import open_table
 
 
@@ -33,5 +33,5 @@ def test_features_can_name_a_counter_or_a_name_with_a_comma(table):
 
 @pytest.mark.parametrize(("name", "words"), [("note", "no numbers"), ("time", "--time none")])
 def test_a_named_column_must_hold_numbers(table, name, words):
-    with pytest.raises(BadInput, match=words):
+    with pytest.raises(InputError, match=words):
         choose_columns(table, [name], [], [])

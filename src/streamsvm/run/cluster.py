@@ -17,7 +17,7 @@ from streamsvm.run.executors import RemoteExecutor, WorkerLostError, perform
 
 with needing("dask", "A Dask scheduler"):
     import distributed
-    from distributed.comm import CommClosedError
+    from distributed.comm.core import CommClosedError
 
 PATIENCE = 20
 """Seconds to wait for a scheduler, for its first worker, and later for any sign of a worker."""

@@ -4,8 +4,44 @@ from typing import Any
 
 from streamsvm.saving.migrations import forecaster, monitor
 
+_DEFAULTS = {
+    "monitor": {
+        "warmup": 256,
+        "false_alarm_rate": 0.01,
+        "policy": "hold",
+        "lags": "auto",
+        "window": 256,
+    },
+    "forecast": {"lags": "auto", "horizon": 1, "window": 1000, "coverage": 0.9},
+}
+_RESULTS = {
+    "monitor": ["score", "p_value", "alarm", "status", "cause"],
+    "forecast": ["prediction", "lower", "upper", "actual", "status"],
+}
+_EVENTS = [
+    *("kind", "start", "end", "start_time", "end_time", "alarms", "peak", "peak_score"),
+    *("sensor_1", "share_1", "sensor_2", "share_2", "sensor_3", "share_3"),
+]
+
 
 def from_1(old: dict[str, Any]) -> dict[str, Any]:
-    """Bring each key's job up to date. A report's recorders are as they were."""
-    job = monitor.job_from_1 if old["options"]["command"] == "monitor" else forecaster.job_from_1
-    return old | {"jobs": [[key, job(tree)] for key, tree in old["jobs"]]}
+    """Format 1 noted neither its files' columns nor which options had been left out."""
+    command, outputs = old["options"]["command"], dict(old["outputs"])
+    job = monitor.job_from_1 if command == "monitor" else forecaster.job_from_1
+    results = outputs["results"]
+    outputs["results"] = {
+        "file": results["file"],
+        "count": results["rows"],
+        "columns": _RESULTS[command],
+    }
+    if "events" in outputs:
+        outputs["events"] = outputs["events"] | {"columns": _EVENTS}
+    outputs.pop("messages", None)
+    defaults = _DEFAULTS[command]
+    return old | {
+        "defaulted": [
+            name for name, value in old["options"].items() if value == defaults.get(name)
+        ],
+        "outputs": outputs,
+        "jobs": [[key, job(tree)] for key, tree in old["jobs"]],
+    }
