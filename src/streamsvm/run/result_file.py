@@ -1,85 +1,162 @@
 """Result files: CSV that a spreadsheet can open safely, and that a resumed run can continue."""
 
+import csv
 import logging
 import os
 import re
+import select
 import sys
 import zlib
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
 from streamsvm.errors import InputError
+from streamsvm.tables.rotation import UNREADABLE, Chain, unpacked
 
-_TAIL = 4096  # bytes by which a resumed run knows its own file
+_BLOCK = 1 << 20
+_TAIL = 4096  # the last bytes, which are all that a position of format 1 has a checksum of
 _SPECIAL = re.compile(r'[",\r\n]')
 _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
 _ANY_TROUBLE = re.compile(r'[",\r\n]|\0\s*[-=+@\t]')
 
+log = logging.getLogger("streamsvm")
+
 
 class ResultFile:
-    """A CSV file in UTF-8, or standard output for "-", flushed at each write.
+    """A CSV file in UTF-8, or standard output for "-". A write is complete, or raises.
 
     With `saved`, a `position` of an earlier run, the file is cut back to that point and continued.
-    If it has been moved away or emptied, a new one is begun.
+    Whenever it has been moved away or emptied, a new one is begun. The column "row", or else
+    "event", must count the lines from 1: that tells such a new file from an edited one.
     """
 
     def __init__(
-        self, path: str, header: Sequence[str], saved: dict[str, int] | None = None
+        self, path: str, header: Sequence[str], saved: dict[str, Any] | None = None
     ) -> None:
-        self._path, self._regular = path, False
-        first = _lines([[name] for name in texts(header)])
+        self._path, self._names = Path(path), header
+        self._header = _lines([[name] for name in texts(header)])
+        self._owned = path != "-"
+        self._regular = self._owned and (self._path.is_file() or not self._path.exists())
+        self._size = self._checksum = 0
+        self._count: int | None = saved.get("count") if saved else 0
+        self._rotated = b""  # lines since the last save that are safe in rotated files
+        self._file: IO[bytes]
         try:
-            self._file: IO[bytes] = sys.stdout.buffer if path == "-" else self._open(first, saved)
+            if self._owned:
+                self._file = self._path.open("a+b" if self._regular else "wb", buffering=0)
+            else:
+                self._file = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from error
-        if not self._regular or self._file.tell() == 0:
-            self._put(first)
+        if self._regular and saved:
+            self._resume(saved)
+        elif self._regular:
+            self._file.truncate(0)
+        if not self._size:
+            self._put(self._header)
 
     def write(self, columns: Sequence[Sequence[str]]) -> None:
         """Write a line for each entry of the columns, which `cells` or `texts` have prepared."""
-        self._put(_lines(columns))
+        lines = _lines(columns)
+        if self._count is not None:
+            self._count += len(columns[0])
+        if self._rotated.startswith(lines):
+            self._rotated = self._rotated[len(lines) :]
+            return
+        lines, self._rotated = lines.removeprefix(self._rotated), b""
+        self._follow_name()
+        self._put(lines)
+        self._follow_name()  # it may have been emptied just before the write
 
-    def position(self) -> dict[str, int] | None:
+    def position(self) -> dict[str, Any] | None:
         """Put what was written on the disk, and return where it ends."""
         if not self._regular:
             return None
+        self._follow_name()
         os.fsync(self._file.fileno())
-        size = self._file.tell()
-        return {"size": size, "tail": _tail(self._file, size)}
+        return {
+            "size": self._size,
+            "checksum": self._checksum,
+            "count": self._count,
+            "modified": os.fstat(self._file.fileno()).st_mtime_ns,
+        }
 
     def close(self) -> None:
         """Close the file, unless it is standard output."""
-        if self._path != "-":
+        if self._owned:
             self._file.close()
 
-    def _open(self, header: bytes, saved: dict[str, int] | None) -> IO[bytes]:
-        path = Path(self._path)
-        self._regular = path.is_file() or not path.exists()
-        if not self._regular:
-            return path.open("wb")
-        if not saved or not path.exists() or path.stat().st_size <= len(header):
-            if saved and saved["size"] > len(header):
-                logging.getLogger("streamsvm").info(
-                    "%s is begun anew, without the earlier lines.", path
-                )
-            return path.open("w+b")
-        file = path.open("r+b")
-        if path.stat().st_size < saved["size"] or _tail(file, saved["size"]) != saved["tail"]:
-            file.close()
-            raise InputError(
-                f"{path} is not as this state's run left it. Restore it, or move it away to have "
-                "a new one begun."
-            )
-        file.truncate(saved["size"])
-        return file
-
     def _put(self, lines: bytes) -> None:
-        self._file.write(lines)
-        self._file.flush()
+        rest = memoryview(lines)
+        while rest:
+            if written := self._file.write(rest):  # a signal or a full disk cuts a write short
+                rest = rest[written:]
+            else:  # a full pipe that does not block
+                select.select([], [self._file], [])
+        self._size += len(lines)
+        self._checksum = zlib.crc32(lines, self._checksum)
+
+    def _follow_name(self) -> None:
+        """If the file was rotated, go on in the one that has its name, keeping what that holds."""
+        if not self._regular:
+            return
+        held = os.fstat(self._file.fileno())
+        with suppress(FileNotFoundError):
+            if held.st_size == self._size and os.path.samestat(held, self._path.stat()):
+                return
+        os.fsync(self._file.fileno())
+        self._file.close()
+        self._file = self._path.open("a+b", buffering=0)
+        self._size = self._file.seek(0, os.SEEK_END)
+        self._checksum = _checksum(self._file, 0, self._size)
+        if _checksum(self._file, 0, len(self._header)) != zlib.crc32(self._header):
+            self._file.seek(0)
+            lines = self._file.read()
+            self._size = self._checksum = self._file.truncate(0)
+            self._put(self._header + lines)
+
+    def _resume(self, saved: dict[str, Any]) -> None:
+        if _begins_as(self._file, saved):
+            self._size, self._checksum = saved["size"], _checksum(self._file, 0, saved["size"])
+        elif self._is_newer():
+            log.info("%s is begun anew, without the earlier lines.", self._path)
+        else:
+            self._file.close()
+            raise InputError(
+                f"{self._path} is not as this state's run left it. Restore it, or move it away to "
+                "have a new one begun."
+            )
+        self._file.truncate(self._size)
+        if self._size <= len(self._header) and "modified" in saved:
+            self._rotated = self._rotated_since(saved)
+
+    def _is_newer(self) -> bool:
+        """Tell whether the file holds no line from before the last save."""
+        self._file.seek(0)
+        top = self._file.read(len(self._header) + _BLOCK)
+        lines = top.removeprefix(self._header)
+        if len(top) <= len(self._header) or b"\n" not in lines:
+            return True
+        with suppress(csv.Error, ValueError, KeyError):
+            first = next(csv.reader(lines.decode(errors="replace").split("\n")))
+            named = dict(zip(self._names, first, strict=True))
+            return self._count is not None and int(named.get("row") or named["event"]) > self._count
+        return False
+
+    def _rotated_since(self, saved: dict[str, Any]) -> bytes:
+        """Return the lines that were written after the last save and then rotated away."""
+        parts: list[bytes] = []
+        for path in Chain(self._path, saved["modified"] - 1).after(None):
+            with suppress(*UNREADABLE), unpacked(path) as file:
+                if parts or _begins_as(file, saved):
+                    parts.append(file.read().removeprefix(self._header))
+        lines = b"".join(parts)
+        return lines[: lines.rfind(b"\n") + 1]
 
 
 def cells(column: Any) -> list[str]:
@@ -113,7 +190,18 @@ def _lines(columns: Sequence[Sequence[str]]) -> bytes:
     return "\n".join([*map(",".join, zip(*columns, strict=True)), ""]).encode(errors="replace")
 
 
-def _tail(file: IO[bytes], size: int) -> int:
-    """Return the checksum of the bytes just before `size`, and leave the file there."""
-    start = file.seek(max(size - _TAIL, 0))
-    return zlib.crc32(file.read(size - start))
+def _begins_as(file: IO[bytes], saved: dict[str, Any]) -> bool:
+    """Tell whether a file holds what it held at a position."""
+    if "tail" in saved:
+        start, expected = max(saved["size"] - _TAIL, 0), saved["tail"]
+    else:
+        start, expected = 0, saved["checksum"]
+    return bool(_checksum(file, start, saved["size"]) == expected and file.tell() == saved["size"])
+
+
+def _checksum(file: IO[bytes], start: int, end: int) -> int:
+    checksum = 0
+    file.seek(start)
+    while block := file.read(min(end - file.tell(), _BLOCK)):
+        checksum = zlib.crc32(block, checksum)
+    return checksum

@@ -1,13 +1,11 @@
-"""Blocks of bytes from a file, a gzip file, a pipe, or a file that grows and rotates."""
+"""Blocks of bytes from a file, a gzip file, or a pipe."""
 
 import contextlib
-import glob
 import gzip
 import io
 import os
 import select
 import sys
-import time
 import zlib
 from pathlib import Path
 from typing import IO
@@ -16,9 +14,6 @@ from streamsvm.tables.errors import TableError
 
 BLOCK = 1 << 17
 GZIP_MAGIC = b"\x1f\x8b"
-
-_POLL = 0.005  # seconds between looks at a followed file
-_REMEMBERED = 1024  # the last bytes read, which must stay in place if the file has only grown
 
 
 class Feed:
@@ -30,6 +25,8 @@ class Feed:
     format: str | None = None
     """The format that was converted to comma-separated UTF-8, if any."""
     note = ""
+    modified: int | None = None
+    """When the file was last seen to change, in nanoseconds, which places it among rotated ones."""
 
     def read(self, wait: float) -> bytes | None:
         """Return some bytes, none at the end, or None if nothing came within `wait` seconds."""
@@ -53,7 +50,7 @@ class FileFeed(Feed):
     may_be_cut = True
 
     def __init__(self, path: Path) -> None:
-        self._file = path.open("rb")
+        self._file, self.modified = open_past_hole(path), path.stat().st_mtime_ns
 
     def read(self, wait: float) -> bytes | None:
         return self._file.read(BLOCK)
@@ -109,73 +106,9 @@ class PipeFeed(Feed):
             self._owned.close()
 
 
-class FollowFeed(Feed):
-    """A growing file. It ends once it is rotated and all that was written to it has been read.
-
-    `start` is the file to read, if `path` has already been rotated to there.
-    """
-
-    live = True
-
-    def __init__(self, path: Path, start: Path | None = None) -> None:
-        self._path, self._offset, self._last = path, 0, b""
-        self._modified = 0
-        self._file = (start or path).open("rb", buffering=0)
-
-    def read(self, wait: float) -> bytes | None:
-        deadline = time.monotonic() + wait
-        while True:
-            replaced = self._replaced()  # asked first, so that the old file's last lines are seen
-            block = self._continuation(self._file)
-            if block is None:
-                block = self._continuation_in_copy()
-                replaced = block is None
-            if block:
-                self._offset += len(block)
-                self._last = (self._last + block)[-_REMEMBERED:]
-                self._modified = os.fstat(self._file.fileno()).st_mtime_ns
-                return block
-            if replaced:
-                return b""
-            if time.monotonic() >= deadline:
-                return None
-            time.sleep(_POLL)
-
-    def successor(self) -> Feed:
-        return FollowFeed(self._path)
-
-    def close(self) -> None:
-        self._file.close()
-
-    def _replaced(self) -> bool:
-        """Tell whether the writer has moved on: another file has the name, and holds something."""
-        try:
-            named = self._path.stat()
-        except FileNotFoundError:
-            return False
-        return named.st_size > 0 and not os.path.samestat(named, os.fstat(self._file.fileno()))
-
-    def _continuation(self, file: io.FileIO) -> bytes | None:
-        """Return what follows the bytes read so far, or None if the file does not hold those."""
-        file.seek(self._offset - len(self._last))
-        block = file.read(len(self._last) + BLOCK)
-        return block[len(self._last) :] if block.startswith(self._last) else None
-
-    def _continuation_in_copy(self) -> bytes | None:
-        """Move to the copy that was made before the file was truncated, if there is one."""
-        for path in rotated(self._path):
-            with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
-                copy = stack.enter_context(path.open("rb", buffering=0))
-                recent = path.stat().st_mtime_ns >= self._modified  # older ones share the header
-                if recent and (block := self._continuation(copy)):
-                    stack.pop_all()
-                    self._file.close()
-                    self._file = copy
-                    return block
-        return None
-
-
-def rotated(path: Path) -> list[Path]:
-    """Return the files that `path` may have been rotated to: ``log.csv.1``, ``log-0131.csv``."""
-    others = path.parent.glob(f"{glob.escape(path.stem)}[-._]*")
-    return sorted(other for other in others if other != path and other.is_file())
+def open_past_hole(path: Path) -> IO[bytes]:
+    """Open a file near the end of any hole at its start, which may be too large to read."""
+    file = path.open("rb", buffering=0)
+    with contextlib.suppress(OSError, AttributeError):  # no data yet, or no holes on this system
+        file.seek(max(file.seek(0, os.SEEK_DATA) - BLOCK, 0))
+    return file

@@ -11,6 +11,7 @@ from streamsvm.tables.source import packing
 
 _EXCEL_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SKIPPED_AT_ONCE = 4096
+_HOLE = bytes(4)  # begins a file that was truncated under a writer that does not append
 
 
 class Lines:
@@ -75,6 +76,10 @@ class Lines:
             self.use(min(count, len(self.waiting)))
 
     def _decode(self, block: bytes) -> str:
+        if not self._begun and block.startswith(_HOLE):
+            hole = len(block) - len(block.lstrip(b"\0"))
+            if not (block := block[hole - hole % 2 * ("16" in (self.encoding or "")) :]):
+                return ""
         if not self._begun and (kind := packing(block)):
             raise TableError(f"This is {kind} data, which must be given as a file, by its name.")
         self._begun = True

@@ -49,9 +49,10 @@ def open_table(
         if resume is None:
             lines = Lines(feed, options.encoding)
             layout = find_structure(lines, source)
-            _decide_columns(layout, lines, source)
+            first_row = _decide_columns(layout, lines, source).first_checksum()
             lines.skip_to(layout.preamble)
             rows = RowReader(lines, layout, Gaps())
+            rows.first_row = first_row if feed.live else None  # a file's may be half written
         else:
             rows, notes = resume_rows(source, feed, resume)
         converter = Converter(rows.layout, options.missing, rows.gaps, _scan(source, rows.layout))
@@ -61,8 +62,8 @@ def open_table(
     return table
 
 
-def _decide_columns(layout: Layout, lines: Lines, source: Source) -> None:
-    """Complete a layout from the first rows and, where those leave doubt, from the whole file."""
+def _decide_columns(layout: Layout, lines: Lines, source: Source) -> CellRows:
+    """Complete a layout from the first rows, which are returned, or if in doubt from all rows."""
     options, scan = source.options, _scan(source, layout)
     reader = RowReader(lines, layout, Gaps())
     text = sample(lines, with_cut=layout.format != "libsvm")  # where half a line is an error
@@ -91,6 +92,7 @@ def _decide_columns(layout: Layout, lines: Lines, source: Source) -> None:
                 "not a time. Write it as 2024-03-31 14:05:00, or change --time (none for no time) "
                 "or --date-order."
             )
+    return rows
 
 
 def _find_late_numbers(layout: Layout, scan: Scan) -> None:

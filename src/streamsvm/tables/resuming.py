@@ -6,10 +6,11 @@ from typing import Any
 
 from streamsvm.tables.cells import folded
 from streamsvm.tables.errors import TableError, listed
-from streamsvm.tables.feeds import Feed, FollowFeed, rotated
+from streamsvm.tables.feeds import Feed
 from streamsvm.tables.gaps import Gaps
 from streamsvm.tables.layout import Layout
 from streamsvm.tables.lines import Lines
+from streamsvm.tables.rotation import Chain, FollowFeed, follow_from, warn_of_loss
 from streamsvm.tables.rows import RowReader
 from streamsvm.tables.source import Source
 from streamsvm.tables.structure import find_structure
@@ -32,24 +33,39 @@ def resume_rows(source: Source, feed: Feed, saved: dict[str, Any]) -> tuple[RowR
         return rows
 
     lines = Lines(feed, saved["encoding"])
-    if _reaches(lines, saved):
+    if not feed.live:
+        if not _reaches(lines, saved):
+            raise _changed(source, lines, saved)
         return continued(lines), []
-    if not feed.live or _first_row(source, layout, saved) == saved["first_row"] is not None:
-        change = "is now shorter" if lines.used < saved["lines"] else "differs within those"
-        raise TableError(
-            f"The saved run read {saved['lines']:,} lines of its input, and {source.path} "
-            f"{change}: it is another file, or was edited. {_REMEDY}"
-        )
+
+    path, has_rows = Path(source.path), saved["first_row"] is not None  # a header tells nothing
+    chain = Chain(path, saved.get("modified"))
+    begins_alike = _first_row(FollowFeed(path), layout, saved) == saved["first_row"]
+    if (begins_alike if has_rows else not chain.after(None)) and _reaches(lines, saved):
+        return continued(lines), []
     feed.close()
-    path = Path(source.path)
-    for old in rotated(path) if saved["first_row"] is not None else ():  # a header tells nothing
+    for old in (file.path for file in chain.candidates() if has_rows):
         with suppress(TableError, OSError), ExitStack() as stack:
-            lines = Lines(stack.enter_context(closing(FollowFeed(path, old))), saved["encoding"])
-            if _reaches(lines, saved):
+            if _first_row(FollowFeed(path, old), layout, saved) != saved["first_row"]:
+                continue
+            kept = Lines(stack.enter_context(closing(FollowFeed(path, old))), saved["encoding"])
+            if _reaches(kept, saved):
                 stack.pop_all()
-                return continued(lines), [f"The file was rotated; finishing {old.name} first."]
-    note = "The file was rotated; any rows added to the old one since the last run are not read."
-    return RowReader(Lines(FollowFeed(path), saved["encoding"]), layout, gaps, True), [note]
+                return continued(kept), [f"The file was rotated; finishing {old.name} first."]
+    if has_rows and begins_alike:
+        raise _changed(source, lines, saved)
+    if has_rows:
+        warn_of_loss(path)
+    lines = Lines(follow_from(path, chain.after(None)), saved["encoding"])
+    return RowReader(lines, layout, gaps, in_heading=True), []
+
+
+def _changed(source: Source, lines: Lines, saved: dict[str, Any]) -> TableError:
+    change = "is now shorter" if lines.used < saved["lines"] else "differs within those"
+    return TableError(
+        f"The saved run read {saved['lines']:,} lines of its input, and {source.path} "
+        f"{change}: it is another file, or was edited. {_REMEDY}"
+    )
 
 
 def _reaches(lines: Lines, saved: dict[str, Any]) -> bool:
@@ -58,11 +74,14 @@ def _reaches(lines: Lines, saved: dict[str, Any]) -> bool:
     return (lines.used, lines.checksum) == (saved["lines"], saved["checksum"])
 
 
-def _first_row(source: Source, layout: Layout, saved: dict[str, Any]) -> int | None:
-    """Return the checksum of a file's first row. Refuse the file if its header is another."""
-    with closing(source.open()) as feed:
+def _first_row(feed: Feed, layout: Layout, saved: dict[str, Any]) -> int | None:
+    """Return the checksum of a feed's first row, and close it. Refuse another header."""
+    with closing(feed):
         rows = RowReader(Lines(feed, saved["encoding"]), layout, Gaps(), in_heading=True)
-        rows.take(1)
+        used = -1
+        while rows.first_row is None and rows.lines.used > used:
+            used = rows.lines.used
+            rows.take(1)
         return rows.first_row
 
 

@@ -26,6 +26,10 @@ class CellRows(NamedTuple):
         """Return the cells by column."""
         return list(zip(*self.cells, strict=False))
 
+    def first_checksum(self) -> int:
+        """Return a checksum of the first row."""
+        return zlib.crc32("\0".join(self.cells[0]).encode(errors="replace"))
+
 
 class RowReader:
     """Turns the waiting lines into rows, and counts in `gaps` those that do not fit."""
@@ -60,7 +64,7 @@ class RowReader:
             if lines.feed.live and not spread:
                 break
         if self.first_row is None and taken.cells:
-            self.first_row = zlib.crc32("\0".join(taken.cells[0]).encode(errors="replace"))
+            self.first_row = taken.first_checksum()
         return taken
 
     def take_cut(self) -> CellRows:

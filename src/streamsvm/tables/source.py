@@ -5,8 +5,9 @@ from pathlib import Path
 
 from streamsvm.tables.converted import ParquetFeed, WorkbookFeed
 from streamsvm.tables.errors import TableError
-from streamsvm.tables.feeds import GZIP_MAGIC, Feed, FileFeed, FollowFeed, GzipFeed, PipeFeed
+from streamsvm.tables.feeds import GZIP_MAGIC, Feed, FileFeed, GzipFeed, PipeFeed
 from streamsvm.tables.options import ReadOptions
+from streamsvm.tables.rotation import FollowFeed
 
 MAGIC = {
     GZIP_MAGIC: "gzip",

@@ -121,6 +121,7 @@ class Table:
             "encoding": lines.encoding,
             "lines": lines.used,
             "checksum": lines.checksum,
+            "modified": lines.feed.modified,
             "first_row": self._rows.first_row,
             "in_heading": self._rows.in_heading,
             "gaps": dict(self._gaps.found),
