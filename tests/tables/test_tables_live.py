@@ -160,11 +160,11 @@ def test_a_rotated_file_with_other_columns_is_refused(saved):
         open_table(str(path), follow=True, resume=position)
 
 
-def test_a_rotation_whose_old_file_is_gone_is_pointed_out(saved, caplog):
+def test_a_rotation_whose_old_file_is_gone_is_pointed_out(saved):
     position = position_after(saved(HEAD + rows(1, 2)), 2, follow=True)
     with open_table(str(saved(HEAD + rows(3))), follow=True, resume=position) as table:
         assert drain(table) == [3]
-        assert "may be missing" in caplog.text
+        assert "may be missing" in table.notes[-1]
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,13 @@
 import bz2
 import gzip
 import json
+import logging
 import lzma
 import os
 
 import pytest
 
-from streamsvm.tables import open_table
+from streamsvm.tables import open_table, rotation
 from tests.run.logrotate import MODES, logrotate
 from tests.tables.reading import drain
 from tests.tables.test_tables_live import HEAD, append, rows
@@ -23,6 +24,9 @@ def follow(path, position=None):
 
 def rest(table, path, restart):
     with follow(path, table.position()) if restart else table as again:
+        for note in again.notes:
+            if "missing" in note:
+                logging.getLogger("streamsvm").warning(note)  # as the command does
         return drain(again) + drain(again)
 
 
@@ -63,6 +67,26 @@ def test_a_run_may_stop_anywhere_in_the_chain(saved, mode):
             values.append(next(batch.values.item() for batch in batches if len(batch.values)))
             position = table.position()
     assert values == [1, 2, 3, 4, 5, 6]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_rotation_while_the_next_file_is_being_opened(saved, monkeypatch, mode):
+    path, follow_from = saved(HEAD + rows(1)), rotation.follow_from
+
+    def rotate_first(*arguments):
+        monkeypatch.setattr(rotation, "follow_from", follow_from)
+        logrotate(path, mode)
+        append(path, HEAD + rows(4))
+        return follow_from(*arguments)
+
+    with follow(path) as table:
+        for text in ("", HEAD + rows(2), HEAD + rows(3)):
+            logrotate(path, mode)
+            append(path, text)
+        monkeypatch.setattr(rotation, "follow_from", rotate_first)
+        assert [table.read(9, [1]).values.size for _ in range(2)] == [1, 0]
+        logrotate(path, mode)
+        assert rest(table, path, restart=False) == [2, 3, 4]
 
 
 @restarts

@@ -10,7 +10,7 @@ from streamsvm.tables.feeds import Feed
 from streamsvm.tables.gaps import Gaps
 from streamsvm.tables.layout import Layout
 from streamsvm.tables.lines import Lines
-from streamsvm.tables.rotation import Chain, FollowFeed, follow_from, warn_of_loss
+from streamsvm.tables.rotation import GONE, Chain, FollowFeed, follow_from
 from streamsvm.tables.rows import RowReader
 from streamsvm.tables.source import Source
 from streamsvm.tables.structure import find_structure
@@ -54,10 +54,9 @@ def resume_rows(source: Source, feed: Feed, saved: dict[str, Any]) -> tuple[RowR
                 return continued(kept), [f"The file was rotated; finishing {old.name} first."]
     if has_rows and begins_alike:
         raise _changed(source, lines, saved)
-    if has_rows:
-        warn_of_loss(path)
-    lines = Lines(follow_from(path, chain.after(None)), saved["encoding"])
-    return RowReader(lines, layout, gaps, in_heading=True), []
+    feed, losses = follow_from(path, chain.after(None))
+    rows = RowReader(Lines(feed, saved["encoding"]), layout, gaps, in_heading=True)
+    return rows, [GONE.format(path), *losses] if has_rows else losses
 
 
 def _changed(source: Source, lines: Lines, saved: dict[str, Any]) -> TableError:
