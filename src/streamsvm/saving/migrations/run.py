@@ -36,6 +36,9 @@ def from_1(old: dict[str, Any]) -> dict[str, Any]:
     }
     if "events" in outputs:
         outputs["events"] = outputs["events"] | {"columns": _EVENTS}
+    for output in outputs.get("results"), outputs.get("events"):
+        if output and output["file"]:  # the count of lines tells a rotated file from an edited one
+            output["file"] = output["file"] | {"count": output["count"]}
     outputs.pop("messages", None)
     defaults = _DEFAULTS[command]
     return old | {
