@@ -73,10 +73,10 @@ def test_ctrl_c_during_leave_one_out_changes_nothing_and_leaves_no_thread(thread
     model = OnlineSVR(**RBF._asdict(), C=10.0)
     model.fit(*wave(20)).leave_one_out()  # compile before the signal
     model.fit(*wave(2000, features=6))
-    before, running = model.export(), threading.active_count()
+    before, running = model.export(), set(threading.enumerate())
     with threadpool_limits(threads):
         interrupt(model.leave_one_out)
-    assert threading.active_count() == running
+    assert set(threading.enumerate()) <= running  # an earlier test's thread may have ended
     assert_equal(model.export(), before)
 
 
