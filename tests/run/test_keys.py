@@ -80,7 +80,9 @@ def test_each_key_takes_its_own_labels(run, export, tmp_path):
 )
 def test_a_frame_gives_what_the_command_gives(run, export, library, model, words):
     source, target = export(900, keys=2), "y" if words is FORECAST else None
-    frame = run_by(model, library.read_csv(source), "asset", target=target, time="time")
+    # pandas 2 misreads the last bit of numbers with 17 digits, which this column has.
+    exactly = {"converters": {"a": float}} if library is pd else {}
+    frame = run_by(model, library.read_csv(source, **exactly), "asset", target=target, time="time")
     written = table(run(*words, source, "--by", "asset").stdout)
     assert isinstance(frame, library.DataFrame)
     name = "prediction" if target else "score"
