@@ -11,6 +11,7 @@ import numba
 import numpy as np
 import pytest
 
+from streamsvm import ORLSSVDD, OnlineSVR
 from streamsvm.core import jit
 
 pytestmark = pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
@@ -125,10 +126,12 @@ def test_compiled_code_has_only_the_wrappers_that_it_needs(imported):
     assert wrappers(jit.jit_inline) == set()
 
 
-def test_an_unchecked_function_never_misreads_an_array(imported):
-    total = jit.unchecked(jit.jit(imported()))
-    values = np.arange(6.0)
-    for array in (values, values[::2], values.astype(np.float32), np.arange(6)):
-        assert total(array) == array.sum()
-    with pytest.raises(numba.TypingError):
-        total(values.reshape(2, 3))
+def test_the_solvers_never_misread_a_row_of_another_type():
+    X = np.random.default_rng(0).normal(size=(20, 3))
+    for ask in (
+        OnlineSVR().fit(X, X[:, 0])._solver.predict_one,
+        ORLSSVDD().fit(X)._solver.score_one,
+    ):
+        right = ask(np.array([0.0, 2.0, 4.0]))
+        for row in (np.arange(6.0)[::2], np.float32([0, 2, 4]), np.array([0, 2, 4])):
+            assert ask(row) == right

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import numpy as np
 from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -102,28 +101,19 @@ def jit_inline(function: F) -> F:
 
 
 def unchecked(function: F) -> F:
-    """Return a compiled function that tells a state's type by its class, without looking inside.
+    """Return a compiled function that looks at the types of its first call's arguments only.
 
-    Telling the types of a state's arrays takes as long as a small update, and they never vary:
-    each is C-ordered and writable, with one dtype. An array that is an argument itself is checked.
+    Telling the types of a state's arrays takes as long as a small update. So callers pass only
+    arrays that they have allocated themselves, and copy a user's values into those.
     """
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
-    entries: dict[tuple[Any, ...], Callable[..., Any]] = {}
+    entry: list[Callable[..., Any]] = []
 
     def call(*arguments: Any) -> Any:
-        kinds = tuple(
-            [
-                (given.dtype, given.ndim, given.flags.num)
-                if isinstance(given, np.ndarray)
-                else type(given)
-                for given in arguments
-            ]
-        )
-        if (entry := entries.get(kinds)) is None:
-            signature = tuple(map(numba.typeof, arguments))
-            entry = entries[kinds] = function.compile(signature)  # type: ignore[attr-defined]
-        return entry(*arguments)
+        if not entry:
+            entry.append(function.compile(tuple(map(numba.typeof, arguments))))  # type: ignore[attr-defined]
+        return entry[0](*arguments)
 
     return cast("F", call)
 

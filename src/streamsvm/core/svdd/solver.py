@@ -124,8 +124,9 @@ class SVDDSolver:
         return lower + np.tril(lower, -1).T
 
     def score_one(self, x: Floats) -> float:
-        """Return the anomaly score of a contiguous row of floats, or NaN while no row is stored."""
-        return _probe(self.state, x)
+        """Return the anomaly score of a row, or NaN while no row is stored."""
+        self._x[0] = x
+        return _probe(self.state, self._x[0])
 
     def learn_one(self, x: Floats, ledger: Floats = NO_LEDGER) -> float:
         """Learn a row, and return the score that it had before."""

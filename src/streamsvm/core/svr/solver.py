@@ -89,9 +89,10 @@ class SVRSolver:
         return self._problem(np.argsort(self.ids))
 
     def predict_one(self, x: Floats) -> float:
-        """Return f(x) for a contiguous row of floats, or NaN while no row has weight."""
-        s = self.state
-        return _predict_one(s.kernel, s.now, s.rows.X, s.rows.theta, x, np.empty(len(s.rows.y)))
+        """Return f(x) for a row, or NaN while no row has weight."""
+        s, rows = self.state, self.state.rows
+        self._query[:] = x
+        return _predict_one(s.kernel, s.now, rows.X, rows.theta, self._query, self._column)
 
     def predict(self, X: Floats) -> Floats:
         """Return f at each row of X."""
@@ -151,6 +152,7 @@ class SVRSolver:
     def _adopt(self, state: State) -> None:
         self.state, self.now = state, state.now[0]
         self._n, self._next_id = state.now["n"], state.now["next_id"]
+        self._query, self._column = np.empty(len(state.rows.X)), np.empty(len(state.rows.y))
 
     def _problem(self, at: Ints) -> Problem:
         rows = self.state.rows
