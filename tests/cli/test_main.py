@@ -45,3 +45,11 @@ def test_progress_shows_on_a_terminal_only(terminal, capsys, monkeypatch):
     out, err = capsys.readouterr()
     assert (rows, out) == (["a", "b", "c"], "")
     assert "Working" in err if terminal else err == ""
+
+
+def test_a_notice_is_said_once_but_a_loss_every_time(capsys):
+    with showing_log():
+        for _ in range(2):
+            logging.getLogger("streamsvm").warning("Notice")
+            logging.getLogger("streamsvm").error("Loss")
+    assert capsys.readouterr().err.split() == ["Notice", "Loss", "Loss"]

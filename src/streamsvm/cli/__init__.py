@@ -4,6 +4,9 @@ Each command parses, calls and prints. It imports the numerical packages inside 
 so that ``--help`` and usage errors answer at once.
 """
 
+import os
+import sys
+
 import click
 
 from streamsvm import __version__
@@ -31,4 +34,6 @@ def main(context: click.Context) -> None:
     Results go to standard output and messages to standard error. The exit status is 0 when
     done, 2 for bad usage or input, and 1 otherwise.
     """
+    if sys.stderr is None:  # closed by the caller; `print` would put messages among the results
+        sys.stderr = context.with_resource(click.open_file(os.devnull, "w"))
     context.with_resource(showing_log())

@@ -26,14 +26,14 @@ def mute(stream: TextIO) -> None:
 
 
 class _SayHandler(logging.Handler):
-    """Says each kind of message once, however many keys have it to say."""
+    """Says each kind of message once, however many keys have it to say, but every loss."""
 
     def __init__(self) -> None:
         super().__init__()
         self._said: set[object] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.msg not in self._said:
+        if record.levelno >= logging.ERROR or record.msg not in self._said:
             self._said.add(record.msg)
             say(self.format(record))
 

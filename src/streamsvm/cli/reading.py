@@ -142,14 +142,11 @@ def describe(table: "Table", columns: Sequence[int], reserved: Sequence[int]) ->
     return lines
 
 
-def read_all(table: "Table", numbers: Sequence[int], most: int | None = None) -> "Floats":
-    """Return the columns `numbers` of all remaining rows, or of the first `most`."""
+def read_all(table: "Table", numbers: Sequence[int]) -> "Floats":
+    """Return the columns `numbers` of all remaining rows."""
     import numpy as np
 
-    parts, count = [np.empty((0, len(numbers)))], 0
-    while size := _BATCH if most is None else min(_BATCH, most - count):
-        if (batch := table.read(size, numbers)) is None:
-            break
+    parts = [np.empty((0, len(numbers)))]
+    while (batch := table.read(_BATCH, numbers)) is not None:
         parts.append(batch.values)
-        count += len(batch.values)
     return np.concatenate(parts)

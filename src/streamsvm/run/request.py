@@ -1,9 +1,9 @@
 """The options of a run over a table."""
 
-import contextlib
 import dataclasses
 import os
-from collections.abc import Collection, Mapping
+import stat
+from collections.abc import Collection, Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -64,23 +64,19 @@ class Request:
 
 def require_apart(inputs: Collection[str], outputs: Mapping[str, str]) -> None:
     """Refuse an output, given by its option, that would overwrite an input or another output."""
-    taken = [(path, "an input file") for path in inputs if path != "-"]
+    taken = {_identity(path, descriptor=0): "an input file" for path in inputs}
     for option, path in outputs.items():
-        roles = [role for other, role in taken if _same(path, other)]
-        if roles or ("-" in inputs and _is_standard_input(path)):
-            role = roles[0] if roles else "an input file"
-            raise InputError(f"--{option} {path} is {role}; choose another name.")
-        taken.append((path, f"also given for --{option}"))
+        if (file := _identity(path, descriptor=1)) and file in taken:
+            raise InputError(f"--{option} {path} is {taken[file]}; choose another name.")
+        taken[file] = f"also given for --{option}"
 
 
-def _same(first: str, second: str) -> bool:
-    a, b = Path(first), Path(second)
-    if a.exists() and b.exists():
-        return a.is_file() and a.samefile(b)
-    return a.resolve() == b.resolve()
-
-
-def _is_standard_input(path: str) -> bool:
-    with contextlib.suppress(OSError):
-        return Path(path).is_file() and os.path.samestat(Path(path).stat(), os.fstat(0))
-    return False
+def _identity(path: str, descriptor: int) -> Hashable:
+    """Return what all names of a file share; "-" names `descriptor`. Devices may be shared."""
+    try:
+        found = os.fstat(descriptor) if path == "-" else Path(path).stat()
+    except OSError:
+        return descriptor if path == "-" else Path(path).resolve()
+    if stat.S_ISREG(found.st_mode):
+        return found.st_dev, found.st_ino
+    return descriptor if path == "-" else None

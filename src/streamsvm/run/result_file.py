@@ -49,6 +49,8 @@ class ResultFile:
         try:
             if self._owned:
                 self._file = self._path.open("a+b" if self._regular else "wb", buffering=0)
+            elif sys.stdout is None:
+                raise InputError("Standard output is closed; name a file for the results.")
             else:
                 self._file = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
         except OSError as error:
@@ -124,7 +126,7 @@ class ResultFile:
         if _begins_as(self._file, saved):
             self._size, self._checksum = saved["size"], _checksum(self._file, 0, saved["size"])
         elif self._is_newer():
-            log.info("%s is begun anew, without the earlier lines.", self._path)
+            log.info(f"{self._path} is begun anew, without the earlier lines.")
         else:
             self._file.close()
             raise InputError(

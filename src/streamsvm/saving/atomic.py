@@ -1,6 +1,7 @@
 """Replace a file all at once, so that a crash or a full disk leaves the earlier one."""
 
 import contextlib
+import io
 import os
 import secrets
 import shutil
@@ -16,7 +17,14 @@ UNFINISHED = ".unfinished"
 
 @contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[IO[bytes]]:
-    """Yield a new file that takes the place of `path`, flushed to disk, if the block succeeds."""
+    """Yield a new file that takes the place of `path`, flushed to disk, if the block succeeds.
+
+    A device or a pipe is written to instead: it must stay what it is.
+    """
+    if Path(path).exists() and not Path(path).is_file():
+        yield (whole := io.BytesIO())
+        Path(path).write_bytes(whole.getvalue())
+        return
     target = Path(path).resolve()
     draft = target.with_name(f".{secrets.token_hex(8)}{UNFINISHED}")
     try:

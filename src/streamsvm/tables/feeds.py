@@ -87,6 +87,8 @@ class PipeFeed(Feed):
 
     def __init__(self, path: str) -> None:
         self._owned = None if path == "-" else Path(path).open("rb")  # noqa: SIM115
+        if not (self._owned or sys.stdin):
+            raise OSError("Standard input is closed; name a file to read.")
         self._stream: IO[bytes] = self._owned or sys.stdin.buffer
         self._descriptor: int | None = None
         with contextlib.suppress(io.UnsupportedOperation):  # a stream in memory has none

@@ -157,7 +157,7 @@ class FollowFeed(Feed):
         if self._damage or not self._found:
             losses.insert(0, self._damage or GONE.format(self._path))
         for loss in losses:
-            log.warning(loss)
+            log.error(loss)
         return feed
 
     def close(self) -> None:
