@@ -34,6 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = _parser(list(available))
     options = parser.parse_args(arguments)
     chosen = {name: available[name] for name in options.only or available}
+    if options.data and not options.data.is_dir():
+        parser.error(f"--data needs a folder, and {options.data} is not one")
     if options.plots and "svr" not in chosen:
         parser.error("--plots draws the svr suite; add svr to --only")
     if options.plots and not find_spec("matplotlib"):
@@ -46,12 +48,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     print(_environment())
     failures = []
-    for name, (run, taken) in chosen.items():
+    for name, (run, taken, reads_folder) in chosen.items():
         start, tables = perf_counter(), []
+        given = options.data if reads_folder else [d for d in datasets if d.group in taken]
         try:
             # The limit reaches only libraries already loaded, so it follows the suites' imports.
             with threadpool_limits(1):
-                for table in run([d for d in datasets if d.group in taken], options.quick):
+                for table in run(given, options.quick):
                     print(f"\n{table}", flush=True)
                     tables.append(table)
         except CommandError as error:
@@ -72,8 +75,8 @@ def _parser(names: Sequence[str]) -> argparse.ArgumentParser:
         "--data",
         type=Path,
         metavar="FOLDER",
-        help="CSV files with a header and the target last, or the folders regression, skab, tep "
-        "and tabular of such files (default: generated data)",
+        help="CSV files with a header and the target last, or the folders regression, field, skab, "
+        "tep and tabular of such files (default: generated data)",
     )
     parser.add_argument(
         "--only",
@@ -86,7 +89,7 @@ def _parser(names: Sequence[str]) -> argparse.ArgumentParser:
         "--sets",
         nargs="+",
         metavar="NAME",
-        help="data sets to use, by file name without .csv (default: all)",
+        help="regression sets to use, by file name without .csv (default: all)",
     )
     parser.add_argument(
         "--quick",

@@ -6,8 +6,12 @@ from numpy.testing import assert_allclose
 
 from benchmarks import data, plots, process
 from benchmarks.__main__ import main
+from benchmarks.monitor import field
+from benchmarks.monitor.__main__ import main as monitor_main
+from benchmarks.monitor.blame import blame
+from benchmarks.monitor.methods import METHODS, Task
 from benchmarks.smo import WarmSMO
-from benchmarks.suites import fit, forecast, monitor, orls
+from benchmarks.suites import fit, forecast, orls
 from benchmarks.table import OURS, speed_table
 from streamsvm import ORLSSVDD, Monitor, OnlineSVR
 from tests.models.samples import cloud, wave
@@ -85,20 +89,64 @@ def test_each_suite_takes_its_own_groups_from_a_folder_of_folders(tmp_path, caps
         [c.strip() for c in line.split("|")[1:]] for line in capsys.readouterr().out.split("\n")
     ]
     names = [cells[0] for cells in lines if cells]
-    assert [names.count(name) for name in ("even", "odd", "run", "time series")] == [3, 2, 0, 1]
+    assert [names.count(name) for name in ("even", "odd", "run", "time series")] == [3, 5, 0, 2]
 
     alarm = Monitor(warmup=400).stream(rows[:, :-1]).alarm
-    _, skab, tep = (cells for cells in lines if cells and OURS in cells)
-    assert skab[3:6] == [f"{alarm[400:660].mean():.1%}", "0.0%", f"{alarm[400:660].mean():.1%}"]
-    assert next(cells for cells in lines if "frozen Mahalanobis" in cells)[1] == tep[1] == "1.000"
+    skab = next(cells for cells in lines if cells[:2] == ["all 1", OURS])
+    assert skab[4:6] == [f"{alarm[400:660].mean():.1%}", f"{1 - alarm[660:].mean():.1%}"]
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+@pytest.mark.parametrize("name", [name for name in METHODS if name != OURS])
+def test_a_peer_names_a_large_fault_and_uses_no_later_row(name, frozen):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(900, 1)) + 0.3 * rng.normal(size=(900, 4))
+    X[800:, 2] += 12
+    at = np.datetime64("2024-01-01T00:00:00") + 3600 * np.arange(900)
+    whole, part = (METHODS[name](Task(X[:n], at[:n], frozen=frozen)) for n in (900, 700))
+    assert_allclose(whole.score[:700], part.score)
+    assert whole.alarm[:700].tolist() == part.alarm.tolist()
+    assert whole.alarm[:800].mean() < 0.05
+    assert whole.score[800:].mean() > whole.score[256:800].mean()
+    assert (whole.leader[800:820] == 2).all()
+
+
+def test_the_numenta_points_reward_an_early_event_and_charge_for_a_false_one():
+    rows = np.arange(1000)
+    faulty = (rows >= 500) & (rows < 600)
+    assert field.nab_points(rows < 10, faulty) == (-1, 1, 0)
+    assert field.nab_points(faulty, faulty) == pytest.approx((1, 1, 0))
+    assert field.nab_points(faulty | (rows == 300), faulty) == pytest.approx((0.89, 1, 1))
+
+
+def test_what_is_set_aside_is_also_reported_apart(tmp_path, capsys):
+    rng = np.random.default_rng(0)
+    (tmp_path / "field/everyday").mkdir(parents=True)
+    for name in ("building", "mine"):
+        path = tmp_path / f"field/everyday/{name}.csv"
+        np.savetxt(path, rng.normal(size=(3800, 2)), delimiter=",", header="a,b")
+    cycles = np.column_stack([np.repeat([1, 2, 3], 200), rng.normal(size=600)])
+    cycles[170:200, 1] += 50
+    path = tmp_path / "field/engines.csv"
+    np.savetxt(path, cycles, fmt="%g", delimiter=",", header="unit,a", comments="")
+    only = ["--only", "everyday", "injected", "nab", "engines"]
+    monitor_main([*only, "--methods", "regression", "--data", str(tmp_path)])
+    output = capsys.readouterr().out
+    rows = [
+        line.replace(" ", "").split("|")[3:-1] for line in output.split("\n") if "aside" in line
+    ]
+    assert len(rows) == 3
+    assert rows[2][:2] == ["100.0%", "28"]
+    assert "nab part has no data" in output
+    assert OURS not in output
 
 
 def test_a_mirrored_sensor_is_blamed_where_a_z_score_cannot_tell():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(700, 1)) + 0.2 * rng.normal(size=(700, 5))
-    shift, _, mirror, by_z_score = monitor.blame(X, 100)
+    shift, _, mirror, by_z_score = blame(X, 100)
     assert min(shift, mirror) > 0.9 > 0.5 > by_z_score
-    assert np.isnan(monitor.blame(rng.normal(size=(700, 3)), 5)[2:]).all()
+    assert np.isnan(blame(rng.normal(size=(700, 3)), 5)[2:]).all()
 
 
 def test_the_two_extra_labels_are_earlier_ones():
