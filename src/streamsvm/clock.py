@@ -120,6 +120,7 @@ class Clock:
     interval: float = 0.0
     elapsed: float = 0.0
     steps_back: int = 0
+    leap = (0.0, 0.0, 0.0)  # the newest that was borne out: from, to, and the interval before it
 
     def tick(self, time: float) -> float:
         """Note a row's time, which may be NaN, and return the seconds elapsed since the first."""
@@ -129,6 +130,8 @@ class Clock:
         step = time - trusted
         if self.doubted is not None and abs(time - self.doubted) < abs(step):
             self.elapsed += max(self.doubted - trusted, 0.0)
+            if self.doubted > trusted:
+                self.leap = trusted, self.doubted, self.interval
             step = max(time - self.doubted, 0.0)
         elif step < 0 or step > LEAP * self.interval > 0:
             if step < 0:
@@ -138,12 +141,6 @@ class Clock:
         self.elapsed += step
         self.trusted, self.doubted, self.interval = time, None, max(step, 0.99 * self.interval)
         return self.elapsed
-
-    def ticks(self, times: Floats) -> Floats:
-        """Return `tick` of each time."""
-        if np.isnan(times).all():
-            return np.full(len(times), self.elapsed)
-        return np.array(list(map(self.tick, times.tolist())))
 
     def _step_back(self, time: float, by: float) -> None:
         self.steps_back += 1

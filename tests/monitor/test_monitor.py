@@ -66,42 +66,38 @@ def test_later_rows_never_change_a_verdict(make, cut):
 
 @both
 def test_a_change_of_units_changes_nothing(make):
-    X = eventful(make)
-    plain, other = (
-        Monitor().stream(rows)
-        for rows in (X, X * [1e-6, 1.8, -1e4, 1, 3, 7] + [0, 32, 1e6, -273, 0, 1])
-    )
+    X, scale, shift = eventful(make), [1e-6, 1.8, -1e4, 1, 3, 7], [0, 32, 1e6, -273, 0, 1]
+    plain, other = (Monitor().stream(rows) for rows in (X, X * scale + shift))
     assert_array_equal(other.status, plain.status)
+    assert_allclose((other.expected - shift) / scale, plain.expected, rtol=1e-6, atol=1e-6)
     for field in ("score", "p_value", "contributions"):
         assert_allclose(getattr(other, field), getattr(plain, field), rtol=1e-6, atol=1e-6)
 
 
-@pytest.mark.parametrize("rate", [0.01, 0.05])
-def test_independent_rows_alarm_at_the_rate_asked_for(rate):
-    result = Monitor(false_alarm_rate=rate).stream(independent(10_000))
-    assert result.alarm[256:].mean() == pytest.approx(rate, rel=0.3)
+@both
+@pytest.mark.parametrize("rate", [0.001, 0.01, 0.05])
+def test_healthy_rows_alarm_at_most_at_the_rate_asked_for(make, rate):
+    result = Monitor(false_alarm_rate=rate).stream(make(40_000))
+    assert result.alarm[256:].mean() <= rate
+    assert_array_equal(result.alarm, result.p_value <= rate)
     assert (result.status[:256] == "warmup").all()
     assert np.isnan(result.score[:256]).all()
     assert_allclose(result.contributions[256:].sum(axis=1), 1)
 
 
-def test_too_few_scores_for_a_small_rate_is_said():
-    status = Monitor(false_alarm_rate=0.001).stream(independent(1200)).status
-    assert set(status[256:999]) == {"calibrating"}
-    assert "calibrating" not in status[999:]
-
-
 @pytest.mark.parametrize(("make", "sensor"), [(independent, 1), (serial, 1), (serial, 4)])
 def test_a_lasting_fault_is_held_and_named_until_it_ends(make, sensor):
     X, monitor = make(1500), Monitor()
-    X[700:1200, sensor] += 6
+    X[700:1050, sensor] += 6
     result = monitor.stream(X)
-    assert result.alarm[700:1200].mean() > 0.98
-    assert set(result.status[705:1200]) == {"holding"}
-    assert result.alarm[1220:].mean() < 0.05
-    event = max(monitor.events, key=lambda event: event.alarms)
-    assert (event.kind, event.sensors[0][0]) == ("alarm", sensor)
-    assert 680 <= event.start <= 700 <= event.peak < 1200 <= event.end + 1 < 1240
+    assert result.alarm[700:1050].mean() > 0.98
+    assert set(result.status[705:1050]) == {"holding"}
+    assert result.alarm[1090:].mean() < 0.01
+    event = max(monitor.events, key=lambda event: event.severity)
+    assert (event.kind, event.sensors[0][0], event.open) == ("alarm", sensor, False)
+    assert 680 <= event.start <= 700 <= event.peak < 1050 <= event.end + 1 < 1090
+    assert event.reading == X[event.peak, sensor]
+    assert event.reading - event.expected == pytest.approx(6, abs=3.5)
 
 
 @pytest.mark.parametrize(("policy", "least", "most"), [("learn", 0, 0.1), ("frozen", 1, 1)])
@@ -111,16 +107,19 @@ def test_learn_absorbs_a_fault_and_frozen_never_does(policy, least, most):
     assert least <= Monitor(policy=policy).stream(X).alarm[500:].mean() <= most
 
 
-def test_a_new_normal_taken_by_itself_is_reported():
+def test_a_new_normal_taken_by_itself_is_reported_and_the_next_fault_is_seen():
     X, monitor = independent(2500), Monitor()
     X[500:, 0] += 6
+    X[2200:2210, 3] += 4
     result = monitor.stream(X)
     (row,) = np.flatnonzero(result.status == "new normal")
-    assert 1520 <= row <= 1526
-    assert [(e.start, e.sensors[0][0]) for e in monitor.events if e.kind == "new normal"] == [
-        (row, 0)
+    assert result.alarm[row + 1 : 2200].mean() < 0.01
+    found = [(e.kind, e.start, e.sensors[0][0], e.open) for e in monitor.events if e.alarms != 1]
+    assert found == [
+        ("alarm", 500, 0, True),
+        ("new normal", row, 0, False),
+        ("alarm", 2200, 3, False),
     ]
-    assert result.alarm[row + 1 :].mean() < 0.03
 
 
 @both
@@ -132,7 +131,9 @@ def test_accept_makes_the_present_normal_and_the_past_a_fault(make, policy, afte
     monitor.stream(X[: 500 + after])
     monitor.accept()
     assert monitor.events[-1].kind == "accepted"
-    assert monitor.stream(X[500 + after : 1400]).alarm.mean() < 0.05
+    assert monitor.stream(X[500 + after : 1400]).alarm.mean() < (
+        0.25 if policy == "frozen" else 0.02
+    )
     assert monitor.stream(X[1400:]).alarm.mean() > 0.9
 
 
@@ -198,7 +199,7 @@ def test_a_huge_spike_has_a_finite_score_and_is_soon_over(make):
     result = Monitor().stream(X)
     assert result.alarm[500]
     assert np.isfinite(result.score[256:]).all()
-    assert result.alarm[505:].mean() < 0.03
+    assert result.alarm[525:].mean() < 0.01
 
 
 def test_mappings_are_matched_by_name_and_answered_by_name():
@@ -242,7 +243,7 @@ def test_a_loaded_monitor_continues_bit_for_bit(tmp_path, make, stop):
     assert loaded.events == unbroken.events
 
 
-def test_a_gross_fault_alarms_while_calibrating_and_is_not_learned():
+def test_a_gross_fault_soon_after_the_warm_up_is_not_learned():
     X = independent(1200)
     X[400:] += 20
     result = Monitor(false_alarm_rate=0.001).stream(X)

@@ -14,4 +14,3 @@ def test_a_row_alarms_when_its_score_is_over_its_threshold(rate, policy):
     result = Monitor(window=64, false_alarm_rate=rate, policy=policy).stream(eventful(serial))
     assert_array_equal(result.alarm, result.score > result.threshold)
     assert_array_equal(np.isnan(result.threshold), np.isnan(result.score))
-    assert np.isfinite(result.threshold[result.status == "calibrating"]).all()

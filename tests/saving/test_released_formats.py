@@ -98,7 +98,10 @@ def test_a_warming_monitor_ends_its_warm_up_on_time():
 
 def test_a_monitor_keeps_its_finished_open_and_missing_events():
     model = load(V1 / "Monitor-events.npz")
-    assert json.loads(json.dumps(list(map(asdict, model.events)))) == HELD["Monitor-events"]
+    events = json.loads(json.dumps(list(map(asdict, model.events))))
+    for event, held in zip(events, HELD["Monitor-events"], strict=True):
+        assert event.items() >= held.items()
+    assert [event.open for event in model.events] == [False, True, True]
     assert model.observe({"flow": 40.0, "level": None}, AT[130]).alarm
     spans = [(event.kind, event.start, event.end) for event in model.events]
     assert spans == [("alarm", 60, 64), ("missing", 119, 130), ("alarm", 128, 130)]

@@ -44,7 +44,7 @@ def padded(length: int) -> int:
     return 8 * ((length + 7) // 8 | 1)
 
 
-def scalars(**fields: type) -> "np.dtype[Any]":
+def scalars(**fields: DTypeLike) -> "np.dtype[Any]":
     """Return a record type whose fields read as attributes, compiled or not."""
     return np.dtype((np.record, list(fields.items())), align=True)
 

@@ -1,6 +1,10 @@
-"""The parts of `Monitor` that run now and then; `core.monitor` has those that run for each row.
+"""`Monitor`, and the parts of it that run now and then; `core.monitor` has those for each row.
 
-normal   what is normal: scales, whitening, the detector and its first scores
-watcher  when the normal is built, rebuilt and replaced
-events   alarmed rows, grouped
+constants        every number that shapes its behaviour
+normal           what is normal in one operating state: regressions and limits
+operating_state  that, with its detector, learned from some rows
+watcher          which state is the present one, and what becomes of a run of alarms
+events           alarmed rows, missing sensors and outages, as events
+monitor          the public class
+job              a monitor in a run, with `highlights` and `truth` for its summary
 """

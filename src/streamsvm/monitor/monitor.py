@@ -1,7 +1,7 @@
 """Alarms on raw sensor rows, with nothing to tune."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -10,14 +10,15 @@ from numpy.typing import ArrayLike
 
 from streamsvm import checks, clock, columns
 from streamsvm.core.buffers import Floats, Ints
-from streamsvm.core.jit import unchecked
 from streamsvm.core.monitor import verdict
+from streamsvm.core.monitor.verdict import SHARES
 from streamsvm.core.svdd import summary
 from streamsvm.errors import InputError
 from streamsvm.monitor import defaults
 from streamsvm.monitor.defaults import POLICIES
 from streamsvm.monitor.events import Event, Log
-from streamsvm.monitor.watcher import MonitorSettings, Watcher
+from streamsvm.monitor.normal import WIDE
+from streamsvm.monitor.watcher import MonitorSettings, Watcher, judge
 from streamsvm.one_row import Row
 from streamsvm.saving.saveable import Saveable
 from streamsvm.threads import ctrl_c_deferred
@@ -25,13 +26,11 @@ from streamsvm.threads import ctrl_c_deferred
 LEAST_WINDOW, MOST_WINDOW, MOST_IN_DURATION = 10, 4096, 1024
 LEAST_WARMUP, MOST_WARMUP = 20, 100_000
 LEAST_RATE, MOST_RATE = 1e-5, 0.5
-LONE_SENSOR_LAGS = 3
 
 STRETCH, LONGEST_STRETCH = 2**27, 8192
 """Between looks for Ctrl-C, `stream` touches about this many entries, in at most this many rows."""
 
 _STATUSES = np.array(verdict.STATUSES)
-_run = unchecked(verdict.run)
 
 
 class Verdict(NamedTuple):
@@ -44,17 +43,19 @@ class Verdict(NamedTuple):
     score : float
         Higher is more anomalous. NaN, like `p_value` and `contributions`, while warming up.
     p_value : float
-        The share of recent normal rows that scored as high.
+        A bound on the share of normal rows that score as high.
     alarm : bool
         Whether `p_value` is at most the false-alarm rate.
     status : str
-        "warmup"; "calibrating" (too few scores yet for any but gross faults); "normal"; "filled" (a
-        gap was filled); "missing" (no reading at all); "alarm"; "holding" (alarms persist, and
+        "warmup"; "normal"; "filled" (a gap was filled); "missing" (no reading at all); "changeover"
+        (between two known operating states, so no alarm); "alarm"; "holding" (alarms persist, and
         nothing is learned); "stuck" (a reading has frozen); or "new normal".
     contributions : ndarray or dict
         Each sensor's share of the score; they sum to 1. A dict if the row was a mapping.
     threshold : float
         The row alarms if its score is over this. NaN without a score.
+    expected : ndarray or dict
+        What each sensor should have read, in its own units. NaN without a score.
     """
 
     id: Any
@@ -64,29 +65,32 @@ class Verdict(NamedTuple):
     status: Any
     contributions: Any
     threshold: Any
+    expected: Any
 
 
 class Monitor(Saveable):
-    """Raises alarms on raw sensor rows, at a false-alarm rate that you set, and names the sensor.
+    """Raises alarms on raw sensor rows, names the sensor, and says what it should have read.
 
-    It is an ORLS-SVDD on rows that it scales itself, from past rows only. NaN and infinity are
+    Each sensor is compared with what the others, the operating state and the time of day and week
+    imply, and an ORLS-SVDD judges the row as a whole, all from past rows only. NaN and infinity are
     gaps. Other bad input raises `ValueError`, and the monitor is then unchanged.
 
     Parameters
     ----------
     window : int, str or timedelta
-        The learned rows that stand for normal: a count, or a duration such as "14d".
+        The rows that the ORLS-SVDD keeps: a count, or a duration such as "14d".
     warmup : int
         The first rows, taken as normal, that get no score.
     false_alarm_rate : float
-        The share of normal rows that may alarm.
+        The most that normal rows may alarm, as a share of them.
     policy : {"hold", "learn", "frozen"}
-        "hold" learns normal rows, and stops while alarms persist. It takes the present as the new
-        normal, and says so, after 1,024 such rows, or 128 if they are only just over the threshold.
-        "learn" learns every row, and so soon absorbs a lasting fault. "frozen" learns only the
+        "hold" stops learning while alarms persist, and adapts to them only after hundreds of rows.
+        "learn" adapts within a few dozen. Either way the event stays open. "frozen" learns only the
         warm-up.
     lags : int or "auto"
-        How many earlier rows are judged with each row. "auto" is 3 for a lone sensor, else 0.
+        How many earlier rows help to tell a sudden change. "auto" is 1, or 0 past 200 columns.
+    context : sequence
+        The names or positions of columns that explain the others, and never alarm.
 
     Examples
     --------
@@ -101,6 +105,7 @@ class Monitor(Saveable):
 
     _kind = "Monitor"
     _settings: MonitorSettings
+    _context: list[Hashable]
     _sensors: columns.Columns
     _clock: clock.Clock
     _log: Log
@@ -114,6 +119,7 @@ class Monitor(Saveable):
         false_alarm_rate: float = defaults.FALSE_ALARM_RATE,
         policy: str = defaults.POLICY,
         lags: int | str = defaults.LAGS,
+        context: Iterable[Hashable] | None = (),
     ) -> None:
         if isinstance(lags, str):
             checks.choice("lags, if not a number,", lags, ["auto"])
@@ -122,7 +128,7 @@ class Monitor(Saveable):
             checks.whole("warmup", warmup, LEAST_WARMUP, MOST_WARMUP),
             checks.number("false_alarm_rate", false_alarm_rate, LEAST_RATE, MOST_RATE),
             POLICIES.index(checks.choice("policy", policy, POLICIES)),
-            0 if isinstance(lags, str) else checks.whole("lags", lags, 0, columns.MOST_COLUMNS - 1),
+            1 if isinstance(lags, str) else checks.whole("lags", lags, 0, columns.MOST_COLUMNS - 1),
         )
         self._parameters = {
             "window": clock.setting(window),
@@ -131,8 +137,10 @@ class Monitor(Saveable):
             "policy": policy,
             "lags": lags,
         }
-        self._sensors, self._clock, self._log = columns.Columns(), clock.Clock(), Log([])
-        self._next_id = 0
+        lone = isinstance(context, str) or not isinstance(context, Iterable)
+        self._context = [] if context is None else [context] if lone else list(context)
+        self._sensors, self._clock = columns.Columns(), clock.Clock()
+        self._log, self._next_id = Log([], np.zeros(0, np.int64)), 0
 
     def observe(self, x: Row, at: Any = None) -> Verdict:
         """Judge a row, a sequence or a mapping matched by name; then learn it if the policy does.
@@ -142,34 +150,35 @@ class Monitor(Saveable):
         (row, gaps), time = self._sensors.row(x), clock.seconds(at)
         if self._sensors.count is None:
             self._start(x, len(row), at, table=False)
-        elapsed, out, status = self._one_row
-        elapsed[0] = self._clock.tick(time)
-        self._judge(row[None], elapsed, out, status)
-        row_id, code, shares = self._next_id, status.item(), out[0, 3:].copy()
-        score, p_value = out.item(0), out.item(1)
-        self._next_id += 1
-        alarm = p_value <= self._settings.rate
-        if gaps or self._log.missing:
-            self._log.gaps(row_id, time, self._watcher.state.absent)
-        if alarm or code == verdict.NEW_NORMAL:
-            self._note(row_id, time, out[0], code)
-        named = (
-            dict(zip(self.names, shares.tolist(), strict=True))
-            if isinstance(x, Mapping)
-            else shares
-        )
-        return Verdict(row_id, score, p_value, alarm, verdict.STATUSES[code], named, out.item(2))
+        row_id, (times, out, status) = self._next_id, self._one_row
+        times[0], leap = time, self._clock.leap
+        self._clock.tick(time)
+        if leap is not self._clock.leap:
+            self._log.pause(row_id - 1, *self._clock.leap)
+        self._judge(row[None], times, out, status, gaps)
+        line, count = out[0].copy(), len(self.names)
+        score, p_value, threshold = line[:SHARES].tolist()
+        shares, expected = line[SHARES : SHARES + count], line[SHARES + len(row) :][:count]
+        if isinstance(x, Mapping):
+            shares, expected = (
+                dict(zip(self.names, part.tolist(), strict=True)) for part in (shares, expected)
+            )
+        code = verdict.STATUSES[status.item()]
+        return Verdict(row_id, score, p_value, score > threshold, code, shares, threshold, expected)
 
     def peek(self, x: Row) -> float:
         """Return the score that `observe` would give a row, and change nothing."""
         row, _ = self._sensors.row(x)
-        return math.nan if self._sensors.count is None else self._watcher.peek(row)
+        if self._sensors.count is None:
+            return math.nan
+        return self._watcher.peek(row, clock.seconds(self._clock.last))
 
     def stream(self, X: ArrayLike, at: ArrayLike | None = None) -> Verdict:
         """Judge each row in turn, as `observe` would."""
         table = self._sensors.table(X)
         times = clock.all_seconds(at, len(table))
-        out, status = np.empty((len(table), table.shape[1] + 3)), np.empty(len(table), np.int64)
+        width, count = table.shape[1], self._sensors.count or table.shape[1]
+        out, status = np.empty((len(table), SHARES + 2 * width)), np.empty(len(table), np.int64)
         ids = self._next_id + np.arange(len(table))
         if len(table):
             with ctrl_c_deferred() as allow_ctrl_c:
@@ -178,23 +187,25 @@ class Monitor(Saveable):
                 for part in self._stretches(len(table)):
                     self._take(table[part], times[part], out[part], status[part])
                     allow_ctrl_c()
-        alarms = out[:, 1] <= self._settings.rate
-        return Verdict(ids, out[:, 0], out[:, 1], alarms, _STATUSES[status], out[:, 3:], out[:, 2])
+        score, p_value, threshold = out[:, :SHARES].T
+        shares, expected = out[:, SHARES : SHARES + count], out[:, SHARES + width :][:, :count]
+        alarm = score > threshold
+        return Verdict(ids, score, p_value, alarm, _STATUSES[status], shares, threshold, expected)
 
     def accept(self) -> None:
-        """Declare the present behaviour the new normal.
+        """Declare the present behaviour normal, and end the open alarms.
 
-        The monitor starts again from the rows since the alarms began. If those are under 100, it
-        warms up until it has that many.
+        Unless the monitor has adapted to it already, it starts again from the rows since the alarms
+        began. If those are under 100, it warms up until it has that many.
         """
         if self._next_id:
             self._watcher.accept()
-            self._log.new_normal("accepted", self._next_id - 1, clock.seconds(self._clock.last))
+            self._log.accepted(self._next_id - 1, clock.seconds(self._clock.last))
 
     @property
     def events(self) -> list[Event]:
         """The newest 1,000 events and any that are still open, by their start."""
-        return self._log.events()
+        return self._log.events(self._next_id - 1, clock.seconds(self._clock.last))
 
     def take_finished_events(self) -> list[Event]:
         """Return the events that have ended, in that order, and remove them from `events`."""
@@ -210,84 +221,117 @@ class Monitor(Saveable):
 
     def summary(self) -> dict[str, Any]:
         """Return the parameters, the counts and a check of the detector."""
-        facts: dict[str, Any] = {"model": self._kind, "parameters": dict(self._parameters)}
+        parameters = self._parameters | {"context": list(self._context)}
+        facts: dict[str, Any] = {"model": self._kind, "parameters": parameters}
         if self._sensors.count is None:
             return facts
-        watcher = self._watcher
+        watcher, present = self._watcher, self._watcher.present
         facts |= {
             "features": self._sensors.names or self._sensors.count,
             "rows": {
                 "seen": self._next_id,
-                "stored": len(watcher.solver),
-                "held": int(watcher.now.held),
+                "stored": len(present.detector),
+                "held": int(watcher.now.alarms),
             },
             "events": len(self.events),
+            "operating states": len(watcher.states),
             "clock steps back": self._clock.steps_back,
         }
-        if len(watcher.solver):
-            facts["rows treated as"] = "a time series" if watcher.design.serial else "independent"
-            facts["optimality violation"] = summary.violation(watcher.solver)
+        if watcher.states:
+            counting = present.normal.sensors["counter"]
+            facts["counters"] = [name for name, on in zip(self.names, counting, strict=False) if on]
+            facts["rows treated as"] = (
+                "a time series" if present.normal.now[0].serial else "independent"
+            )
+            facts["optimality violation"] = summary.violation(present.detector)
         return facts
 
     def _before_saving(self) -> None:
         self._log.pass_to(self._next_id)
 
     def _start(self, x: Any, count: int, at: Any, *, table: bool) -> None:
-        if not 0 < count * (self._settings.lags + 1) <= columns.MOST_COLUMNS:
+        settings, fixed = self._settings, columns.Columns()
+        if count > WIDE and self._parameters["lags"] == "auto":
+            settings = settings._replace(lags=0)
+        if not 0 < count * (settings.lags + 1) <= columns.MOST_COLUMNS:
             raise InputError(
                 f"A monitor takes 1 to {columns.MOST_COLUMNS:,} columns, lags included; got "
-                f"{count} sensors with {self._settings.lags} lags."
+                f"{count} sensors with {settings.lags} lags."
             )
-        clock.require_time(at, self._settings.span)
-        fixed = columns.Columns()
+        clock.require_time(at, settings.span)
         fixed.fix(x, count, table=table)
-        settings = self._settings
-        if count == 1 and self._parameters["lags"] == "auto":
-            settings = settings._replace(lags=LONE_SENSOR_LAGS)
-        self._watcher, self._sensors = Watcher(settings, count), fixed
-        self._log = Log(self.names)
-        self._allocate_one_row()
+        context = np.zeros(count, np.int64)
+        context[[_position(column, fixed) for column in self._context]] = 1
+        if context.all():
+            raise InputError("Every column is context, so none is left to watch. Name fewer.")
+        self._watcher, self._sensors = Watcher(settings, context), fixed
+        self._log = Log(self.names, np.zeros(count, np.int64))
+        self._after_loading()
 
-    def _allocate_one_row(self) -> None:
-        self._one_row = np.empty(1), np.empty((1, len(self.names) + 3)), np.empty(1, np.int64)
-
-    _after_loading = _allocate_one_row
-
-    def _judge(self, X: Floats, elapsed: Floats, out: Floats, status: Ints) -> None:
-        """Run the compiled loop over rows; see `core.monitor.verdict.run`."""
-        w = self._watcher
-        try:
-            while request := _run(w.state, w.design, w.solver.state, X, elapsed, out, status):
-                if w.answer(request):
-                    status[w.now.cursor - 1] = verdict.NEW_NORMAL
-        except BaseException:
-            w.now.cursor = 0
-            if not len(w.solver) and not w.now.warming:
-                w.now.warming = 1
-            raise
+    def _after_loading(self) -> None:
+        width = len(self._watcher.context) if self._sensors.count else 0
+        self._one_row = np.empty(1), np.empty((1, SHARES + 2 * width)), np.empty(1, np.int64)
 
     def _stretches(self, rows: int) -> list[slice]:
-        state = self._watcher.state
-        work = self._settings.rows**2 + 2 * len(state.average) ** 2 + len(state.scores)
+        work = self._settings.rows**2 + 25 * len(self._watcher.context) ** 2
         size = min(max(1, STRETCH // work), LONGEST_STRETCH)
         return [slice(start, start + size) for start in range(0, rows, size)]
 
     def _take(self, table: Floats, times: Floats, out: Floats, status: Ints) -> None:
-        absent, gaps = self._watcher.state.absent.copy(), np.isnan(table)
-        self._judge(table, self._clock.ticks(times), out, status)
-        notable = (out[:, 1] <= self._settings.rate) | (status == verdict.NEW_NORMAL)
-        holed = np.asarray(gaps.any(axis=1))
-        holed |= np.append(absent.any(), holed[:-1])  # the row after a gap may end an event
-        for i in np.flatnonzero(notable | holed).tolist():
-            if holed[i]:
-                absent = (absent + 1) * gaps[i]
-                self._log.gaps(self._next_id + i, times.item(i), absent)
-            if notable[i]:
-                self._note(self._next_id + i, times.item(i), out[i], status[i])
-        self._next_id += len(table)
+        """Judge rows, in parts that end where the times leap."""
+        done, leap, gaps = 0, self._clock.leap, bool(np.isnan(table).any())
+        for i in np.flatnonzero(~np.isnan(times)).tolist():
+            self._clock.tick(times.item(i))
+            if leap is not self._clock.leap:
+                self._judge(table[done:i], times[done:i], out[done:i], status[done:i], gaps)
+                done, leap = i, self._clock.leap
+                self._log.pause(self._next_id - 1, *leap)
+        self._judge(table[done:], times[done:], out[done:], status[done:], gaps)
 
-    def _note(self, row_id: int, time: float, line: Floats, code: int) -> None:
-        if line[1] <= self._settings.rate:
-            self._log.alarm(row_id, time, line.item(0), line[3:])
-        if code == verdict.NEW_NORMAL:
-            self._log.new_normal("new normal", row_id, time)
+    def _judge(self, X: Floats, times: Floats, out: Floats, status: Ints, gaps: bool) -> None:
+        """Run the compiled loop, and keep the events in step with each request that it makes."""
+        watcher, now, done = self._watcher, self._watcher.now, 0
+        now.cursor = 0
+        while done < len(X):
+            request = judge(*watcher.buffers(), X, times, out, status)
+            stop = now.cursor if request else len(X)
+            if gaps or self._log.missing or stop > done + 1 or status[done] >= verdict.ALARM:
+                self._note(X[done:stop], times[done:stop], status[done:stop], out[done:stop])
+            elif stop > done:
+                self._log.absent[:] = 0
+            self._next_id, done = self._next_id + int(stop - done), stop
+            if request:
+                watcher.answer(request)
+                self._follow_changes(request, times, status, done)
+
+    def _note(self, X: Floats, times: Floats, status: Ints, out: Floats) -> None:
+        gaps, alarmed = np.isnan(X), status >= verdict.ALARM
+        holed = np.asarray(gaps.any(axis=1))
+        holed |= np.append(self._log.absent.any(), holed[:-1])[
+            : len(X)
+        ]  # the next may end an event
+        for i in np.flatnonzero(alarmed | holed).tolist():
+            if holed[i]:
+                self._log.gaps(self._next_id + i, times.item(i), gaps[i])
+            if alarmed[i]:
+                self._log.alarm(self._next_id + i, times.item(i), X[i], out[i])
+
+    def _follow_changes(self, request: int, times: Floats, status: Ints, done: int) -> None:
+        if request & (verdict.MILD | verdict.LASTING):
+            sensor = self._log.adapted(self._next_id - 1, times.item(done - 1))
+            self._watcher.adapt(request, sensor)
+            status[done - 1] = verdict.NEW_NORMAL
+        if self._log.standing and request & (verdict.RETURNED | verdict.UNFAMILIAR):
+            last = done if request & verdict.UNFAMILIAR else done - 1
+            row = self._next_id + last - done
+            self._log.returned(int(row), times.item(last), self._watcher.displaced())
+
+
+def _position(column: Any, fixed: columns.Columns) -> int:
+    names, count = list(fixed.names or ()), fixed.count or 0
+    if column in names:
+        return names.index(column)
+    if isinstance(column, int | np.integer) and 0 <= column < count:
+        return int(column)
+    choices = f"one of {names}, or " * bool(names) + f"a position from 0 to {count - 1}"
+    raise InputError(f"The context column {column!r} is not among the columns. Give {choices}.")

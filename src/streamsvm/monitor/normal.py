@@ -1,150 +1,236 @@
-"""What is normal, estimated from records of rows (see `core.monitor.state`)."""
+"""What is normal in one operating state: the regressions, and each channel's limits.
+
+A limit comes from the eighth moment of the channel's past values. For a Gaussian channel it is a
+stated number of standard deviations, and for one that spikes it is near the height of the spikes.
+"""
+
+import math
+from typing import Any
 
 import numpy as np
 
-from streamsvm.core import kernels, scales, widths
-from streamsvm.core.buffers import Floats, Ints
-from streamsvm.core.monitor import sensors
-from streamsvm.core.monitor.state import Design
-from streamsvm.core.monitor.verdict import LEAST_READINGS
-from streamsvm.core.svdd import summary
-from streamsvm.core.svdd.solver import Settings, SVDDSolver, WeightedRows
-from streamsvm.core.svdd.state import AUTO
+from streamsvm.core import buffers
+from streamsvm.core.buffers import Floats
+from streamsvm.core.monitor import expected, learning, state
+from streamsvm.core.monitor.state import ACTIVITY, SEASONAL, SOURCE, TIME, Normal
+from streamsvm.monitor.constants import k
 
+GAUSSIAN = 105 ** (1 / 8)
+"""The eighth root of a standard normal variable's eighth moment."""
+
+WIDE = 200
+"""Past this many columns there are no profiles, which would take the square of that in memory."""
+
+MOST_SLOTS = (288, 336)  # of a day and of a week
+FOLDS = 5
 SERIAL = 0.3
 """Rows are a time series if some column's lag-1 autocorrelation is over this, and over chance."""
 
-MOST_RHO = 0.99
-SMOOTH_WEIGHT = 3.25
-"""The moving averages count this much beside the values: for white noise, a little more."""
-
-BLAME_SLOW = 1.5
-"""Blame undoes this power, of 2, of the playing down of slow sensors."""
-
-RIDGE = 1e-3
-LOOSE = (1.0, 16)
-"""Independent rows often hold outliers, which bend the correlations. They are whitened with this
-much ridge, and hardly at all from this many columns on."""
-
-LEAP = (6.0, 1.5)
-"""A leap is this many standard deviations of the changes, and this many times the third largest."""
-
-RECENT = 256
-FOLDS = 5
+_LEAST_RIDGE = 1e-4
+_SOURCE = list(SOURCE)
 
 
-def design(records: Floats, serial: bool | None = None) -> Design:
-    """Scale and whiten the columns. In a time series, also play down the slow ones.
+def allocate(context: Any, lags: int, step: float, window: int) -> Normal:
+    """Return a state that knows nothing, for rows `step` seconds apart, or NaN if untimed."""
+    D, timed = len(context), 0 < step <= expected.WEEK / 2 and len(context) <= WIDE
+    F = 1 + D * (1 + 2 * timed + (1 + lags if lags else 0))
+    buffers.require_memory(6 * F * F, window)
+    periods = zip((expected.DAY, expected.WEEK), MOST_SLOTS, strict=True)
+    days, weeks = (min(max(round(span / step), 1), most) if timed else 0 for span, most in periods)
+    normal = Normal(
+        np.zeros(1, state.NORMAL),
+        np.zeros(D, state.SENSOR),
+        np.zeros((D, state.CHANNELS), state.CHANNEL),
+        np.zeros(F),
+        np.zeros((3, D, F)),
+        np.zeros((F, F)),
+        np.zeros((F, F)),
+        np.zeros((days + weeks, D + 1)),
+        np.zeros(2 * D),
+        np.zeros(window),
+    )
+    now = normal.now[0]
+    now.seasons, now.step, now.next_row = 2 * timed, step, -1
+    now.day_slots = now.week_slot = days
+    normal.features[0] = normal.weights[:, range(D), range(1, D + 1)] = 1.0
+    normal.sensors["context"] = context
+    normal.channels["above"] = normal.channels["below"] = np.inf
+    return normal
 
-    A slow sensor's future range is far wider than its past one, so its whitened coordinate is
-    multiplied by (1 − ρ)/(1 + ρ): the independent readings that one of its readings is worth.
+
+def learned(lines: Floats, context: Any, lags: int, window: int) -> tuple[Normal, Floats, Floats]:
+    """Return the normal of some lines, with their values and their SEASONAL residuals.
+
+    The first limits come from residuals of blocks that were left out of the regressions.
     """
-    n, D = len(records), records.shape[1] // 3
-    values, changes = records[:, :D], records[:, D : 2 * D]
-    centre, scale = scales.of_columns(values)
-    unseen = (~np.isnan(values)).sum(axis=0) < min(n // 2, LEAST_READINGS)
-    centre[unseen], scale[unseen] = np.nan, 0.0
-    per_scale = scales.inverse(scale)
-    Z, before = (_near((v - centre) * per_scale) for v in (values, values - changes))
-    known = ~np.isnan(changes)
-    squares = np.where(known, Z - before, 0.0) ** 2
-    Z -= Z.mean(axis=0)
-    variance = (Z * Z).sum(axis=0) / np.maximum((~np.isnan(values)).sum(axis=0), 1)
-    rho = 1 - squares.sum(axis=0) / np.maximum(2 * variance * known.sum(axis=0), 1e-12)
-    rho = np.clip(rho, 0.0, MOST_RHO) * (variance > 0) * known.any(axis=0)
-    if serial is None:
-        serial = bool(rho.max() > max(SERIAL, min(5 / np.sqrt(n), 0.7)))
-
-    Z *= scales.inverse(np.sqrt((Z * Z).sum(axis=0)))
-    correlation = Z.T @ Z
-    np.fill_diagonal(correlation, 1 + RIDGE + max(D / n - 0.2, 0.0) ** 2)  # few rows tell little
-    strength, axes = np.linalg.eigh(correlation)
-    if serial:
-        worth = (1 - rho) / (1 + rho)
-        gain, emphasis = np.append(worth, SMOOTH_WEIGHT * worth), np.tile(worth**-BLAME_SLOW, 2)
-        whitening = (axes / np.sqrt(strength)) @ axes.T
-    else:
-        gain = emphasis = np.ones(D)
-        whitening = (axes / np.sqrt(strength + LOOSE[0] + (D / LOOSE[1]) ** 4)) @ axes.T
-        whitening /= np.trace(whitening) / D
-    # Filled gaps do not scatter as readings do, so a column counts by how much of it was read.
-    gain = gain * np.resize(np.sqrt((~np.isnan(values[-RECENT:])).mean(axis=0)), len(gain))
-    precision = (axes / strength) @ axes.T
-    return Design(
-        centre, per_scale, precision, whitening, gain, emphasis, *_ranges(values, changes, serial)
-    )
+    steps = np.diff(lines[:, TIME])
+    step = float(np.median(steps[steps > 0])) if (steps > 0).any() else math.nan
+    normal, lines, D = allocate(context, lags, step, window), lines.copy(), len(context)
+    gaps = _fix_columns(normal.sensors, lines[:, :TIME], np.where(steps > 0, steps / step, 1.0))
+    features = np.empty((len(lines), len(normal.features)))
+    learning.study(k, normal, lines, features)
+    values, residuals = features[:, 1 : D + 1], np.empty((len(lines), 3, D))
+    normal.sums[:] = features.T @ features
+    _describe(normal, values)
+    for block in np.array_split(np.arange(len(lines)), FOLDS):
+        _solve(normal, normal.sums - features[block].T @ features[block])
+        residuals[block] = (normal.weights @ features[block].T).transpose(2, 0, 1)
+    sensors, runs = normal.sensors, normal.sensors["run"].copy()
+    sensors["run"] = sensors["readings"] = 0
+    learning.calibrate(k, normal, np.where(gaps[:, None], np.nan, residuals))
+    sensors["run"] = runs
+    renew(normal)
+    return normal, values, np.where(gaps, 0.0, residuals[:, SEASONAL])
 
 
-def _near(z: Floats) -> Floats:
-    z[np.isnan(z)] = 0.0
-    return np.clip(z, -sensors.SMOOTH_CLIP, sensors.SMOOTH_CLIP, out=z)
+def fading(normal: Normal) -> float:
+    """Return the share of the past that the next renewal keeps."""
+    return math.exp(-normal.now[0].fresh / k.memory)
 
 
-def _ranges(values: Floats, changes: Floats, serial: bool) -> tuple[Floats, Floats, Floats]:
-    """Return each column's 1st and 99th percentile, and the change that is a leap."""
-    columns = np.arange(values.shape[1])
-    ordered, last = np.sort(values, axis=0), np.maximum((~np.isnan(values)).sum(axis=0) - 1, 0)
-    sizes, count = np.sort(np.abs(changes), axis=0), (~np.isnan(changes)).sum(axis=0)
-    third = sizes[np.maximum(count - 3, 0), columns]
-    deviation = 1.2533 * np.nansum(np.minimum(sizes, third), axis=0) / np.maximum(count, 1)
-    leap = np.maximum(LEAP[0] * deviation, LEAP[1] * third)
-    leap = np.where(serial & (leap > 0), leap, np.inf)
-    return ordered[last // 100, columns], ordered[last - last // 100, columns], leap
+def renew(normal: Normal, outdated: Floats | None = None) -> None:
+    """Let the past fade, and solve the regressions and the limits again.
 
-
-def smoothed(records: Floats) -> Floats:
-    """Return consecutive records with their moving averages filled in, starting from the centre."""
-    records, D = records.copy(), records.shape[1] // 3
-    centre, scale = scales.of_columns(records[:, :D])
-    reach, average = sensors.SMOOTH_CLIP * scale, np.nan_to_num(centre)
-    near = np.clip(records[:, :D], centre - reach, centre + reach)
-    for record, values in zip(records, np.where(np.isnan(near), average, near), strict=True):
-        record[2 * D : 3 * D] = average = average + sensors.SMOOTHING * (values - average)
-    return records
-
-
-def embedded(plan: Design, records: Floats) -> Floats:
-    """Return the records' places in the model's space."""
-    D = len(plan.centre)
-    U = np.empty((len(records), len(plan.gain)))
-    sensors.embed_all(plan, np.ascontiguousarray(records), np.empty(D), U)
-    return U
-
-
-def first_detector(U: Floats, window: int, next_id: int) -> SVDDSolver:
-    """Return a detector that has learned the rows in order, the last under the id next_id − 1."""
-    U = U[-2 * window :]  # the earlier half only settles the weights of the later
-    nothing = WeightedRows(U[:0], np.empty(0), np.empty(0, np.int64))
-    solver = SVDDSolver.solve(
-        _settings(U[-window:], window), nothing, next_id - len(U), room=window
-    )
-    solver.stream(U)
-    return solver
-
-
-def rebuilt_detector(U: Floats, weights: Floats, ids: Ints, window: int) -> SVDDSolver:
-    """Return a detector on rows in new places, which keep their weights."""
-    return SVDDSolver.solve(
-        _settings(U, window), WeightedRows(U, weights, ids), int(ids[-1]) + 1, room=window
-    )
-
-
-def first_scores(records: Floats, window: int, serial: bool) -> Floats:
-    """Score each block of consecutive records with a design and a detector made without it.
-
-    Leave-one-out scores would be too low: in a time series a row's neighbours vouch for it, and the
-    whitening fits the rows that it was made from.
+    `outdated` is a part of the sums to drop.
     """
-    scores = []
-    for block in np.array_split(np.arange(len(records)), FOLDS):
-        others = np.delete(records, block, axis=0)
-        plan = design(others, serial)
-        spread = np.linspace(0, len(others) - 1, min(window, len(others))).astype(int)
-        solver = first_detector(embedded(plan, others[spread]), len(spread), len(spread))
-        scores.append(summary.scores(solver, embedded(plan, records[block])))
-    return np.concatenate(scores)
+    now, channels, kept = normal.now[0], normal.channels, fading(normal)
+    normal.sums[:] = kept * (normal.sums if outdated is None else normal.sums - outdated)
+    normal.sensors["count"] *= kept
+    now.joint_moment, now.joint_count = kept * now.joint_moment, kept * now.joint_count
+    before = channels["spread"][:, _SOURCE]
+    _solve(normal, normal.sums)
+    # Moments from a regression that has since improved would keep the limits wide for long.
+    gain = np.divide(channels["spread"][:, _SOURCE], before, np.ones_like(before), where=before > 0)
+    gain[:, ACTIVITY] = 1.0
+    shrink = np.minimum(gain, 1.0) ** (k.shrink * bool(now.fresh) if outdated is None else 1.0)
+    channels["squares"] *= kept * shrink**2
+    channels["moment_above"] *= kept * shrink**8
+    channels["moment_below"] *= kept * shrink**8
+    now.fresh, now.due = 0, min(k.growth * normal.sums[0, 0], k.renewal)
+    set_limits(normal)
 
 
-def _settings(U: Floats, window: int) -> Settings:
-    gamma = widths.estimate("median", kernels.RBF, U, np.ones(len(U)))
-    return Settings(kernels.Kernel(kernels.RBF, gamma), 1.0, AUTO, 1e-6, window)
+def absorb(normal: Normal) -> None:
+    """Learn the rows of the present run of alarms as they were."""
+    now, channels = normal.now[0], normal.channels
+    normal.sums[:] += normal.held_sums
+    normal.sensors["count"] += normal.sensors["held"]
+    normal.sensors["jump"] = now.jumped = 0
+    channels["squares"] += channels["held_squares"]
+    channels["moment_above"] += channels["held_above"]
+    channels["moment_below"] += channels["held_below"]
+    now.joint_moment, now.joint_count = (
+        now.joint_moment + now.joint_held,
+        now.joint_count + now.held,
+    )
+    renew(normal)
+
+
+def set_limits(normal: Normal) -> None:
+    """Derive every limit from its moments."""
+    now, sensors, channels = normal.now[0], normal.sensors, normal.channels
+    count = np.maximum(sensors["count"], 1)[:, None]
+    rates = np.array([1, 1, 1, k.short_rate, k.short_rate, 0, k.long_rate, k.long_rate])
+    of_noise = np.sqrt(rates / (2 - rates))  # what averaging leaves of white noise
+    spread = np.sqrt(channels["squares"] / count)
+    spread[:, ACTIVITY] = np.maximum(spread[:, ACTIVITY], 0.85 * math.sqrt(k.long_rate / 2))
+    crossings = channels["crossings"] + 1
+    caution = 1 + k.caution / (crossings**k.mix * crossings[:, _SOURCE] ** (1 - k.mix))
+    moving = int(np.count_nonzero(sensors["watched"] * sensors["unit"])) or 1
+    width = caution * math.sqrt(1 + k.breadth * math.log(moving))
+    # Rice's formula: the level that a Gaussian channel passes this seldom, given how it crosses 0.
+    passes = crossings / (sensors["readings"][:, None] + 1) / k.chance
+    gaussian = spread * np.sqrt(2 * np.log(np.maximum(passes, 1.0)))
+    # A column that has never moved alarms, as a gross fault would, when it does.
+    step = np.where(sensors["resolution"] > 0, k.resolution * sensors["resolution"], 1 / k.gross)
+    floor = step[:, None] * of_noise
+    both = channels["moment_above"] + channels["moment_below"]
+    for side in ("above", "below"):
+        moment = (2 * (1 - k.side) * channels[f"moment_{side}"] + k.side * both) / count
+        usual = np.maximum(moment**0.125 / GAUSSIAN, spread) * _deviations()
+        channels[side] = np.maximum(width * np.maximum(usual, gaussian), floor)
+    distance = (now.joint_moment / max(now.joint_count, 1)) ** 0.125
+    margin = k.joint_limit * (1 + 2 / moving)  # a lone sensor makes no whole
+    now.joint_limit = (
+        margin * max(distance, 0.1) * (1 + k.caution / (1 + sensors["crossings"].max()))
+    )
+
+
+def _deviations() -> Floats:
+    instant = [k.seasonal_limit, k.seasonal_limit, k.sudden_limit]
+    return np.array(
+        [
+            *instant,
+            k.plain_limit,
+            k.average_limit,
+            k.activity_limit,
+            k.average_limit,
+            k.average_limit,
+        ]
+    )
+
+
+def _solve(normal: Normal, sums: Floats) -> None:
+    """Regress each column on the other features. One inverse serves all: see docs/methods."""
+    sensors, D, n = normal.sensors, len(normal.sensors), sums[0, 0]
+    mean, lower = sums[1:, 0] / n, np.tril(sums[1:, 1:])
+    covariance = (lower + np.tril(lower, -1).T) / n - np.outer(mean, mean)
+    spread = np.sqrt(np.maximum(covariance.diagonal(), 0.0)).reshape(-1, D)
+    moving = spread[0] > 1e-6
+    per_spread = (moving / np.maximum(np.maximum(spread, spread[0]), 1e-6)).ravel()
+    R = covariance * np.outer(per_spread, per_spread) + _LEAST_RIDGE * np.eye(len(mean))
+    # A ridge would blur a tight relation, so each is in proportion to what the others leave.
+    unexplained = np.minimum(1 / np.linalg.inv(R[:D, :D]).diagonal(), 1.0)
+    ridge = k.ridge * (moving.sum() / n) ** 1.5 * unexplained
+    R += np.diag(np.resize(ridge, len(R)))
+    sizes, own = (D, D * (1 + normal.now[0].seasons), len(R)), np.maximum(spread[0], 1e-6)
+    for kind, size in enumerate(sizes):
+        if kind == 0 or size > sizes[kind - 1]:
+            P = np.linalg.solve(R[:size, :size], np.eye(size, D)).T
+        weights, left = normal.weights[kind], P.diagonal() ** -0.5
+        weights[:, 1 : size + 1] = P * per_spread[:size] * (moving * own * left**2)[:, None]
+        weights[range(D), range(1, D + 1)] = 1.0
+        weights[:, 0] = -weights[:, 1:] @ mean
+        left = np.where(moving, left, 1.0)
+        normal.channels["spread"][:, kind] = np.where(moving, own * left, 0.0)
+        normal.channels["blame"][:, kind] = np.where(moving, left ** -(1 + k.parsimony) / own, 1e3)
+    sensors["mean"], sensors["spread"] = mean[:D], spread[0] * moving
+
+
+def _fix_columns(sensors: Any, readings: Floats, steps: Floats) -> Any:
+    """Find the counters, fix each centre and unit, and clip lone glitches. Return the gaps."""
+    gaps = np.isnan(readings)
+    for j, sensor in enumerate(sensors):
+        values, size = readings[:, j], np.abs(np.nan_to_num(readings[:, j]))
+        sensor.watched = not sensor.context and (~gaps[:, j]).sum() >= min(k.few, len(values) // 2)
+        if sensor.watched and (direction := _counting(changes := np.diff(values))):
+            sensor.counter = direction
+            values = np.append(np.nan, np.where(direction * changes < 0, np.nan, changes / steps))
+            gaps[:, j] = np.isnan(values)
+        if len(known := values[~gaps[:, j]]):
+            sensor.centre = centre = np.median(known)
+            reach = np.inf if sensor.context else 1.5 * np.sort(np.abs(known - centre))[-3:][0]
+            spread = np.clip(values, centre - reach, centre + reach, out=values)[~gaps[:, j]].std()
+            sensor.unit = spread if spread > expected.ROUNDING * np.median(size) else 0.0
+    return gaps
+
+
+def _counting(changes: Floats) -> float:
+    """Return the direction in which a column counts, apart from its resets, or 0 if it does not."""
+    for direction in (1.0, -1.0):
+        on, back = (abs(changes[sign * changes > 0]) for sign in (direction, -direction))
+        if len(on) >= max(k.few / 2, 5 * len(back)) and (back > k.reset * np.median(on)).all():
+            return direction
+    return 0.0
+
+
+def _describe(normal: Normal, values: Floats) -> None:
+    """Set what `study` could not know row by row: the crossings, the runs, and the seriality."""
+    sensors, n, centred = normal.sensors, len(values), values - values.mean(axis=0)
+    sensors["crossings"] = np.diff(centred > 0, axis=0).sum(axis=0)
+    inside = (sensors["low"] < values[1:]) & (values[1:] < sensors["high"])
+    repeats = ((values[1:] == values[:-1]) & inside).cumsum(axis=0)
+    ends = np.diff(repeats, axis=0, prepend=0) == 0
+    sensors["longest"] = (repeats - np.maximum.accumulate(repeats * ends, axis=0)).max(axis=0)
+    rho = (centred[1:] * centred[:-1]).sum(axis=0) / np.maximum((centred**2).sum(axis=0), 1e-12)
+    normal.now[0].serial = rho.max() > max(SERIAL, min(5 / math.sqrt(n), 0.7))

@@ -1,5 +1,6 @@
-"""The Python object that owns a monitor's state: it builds and rebuilds what is normal."""
+"""Which operating state is the present one, and what becomes of a run of alarms."""
 
+import copy
 import logging
 import math
 from typing import Any, NamedTuple
@@ -7,33 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from streamsvm.core import buffers
-from streamsvm.core.buffers import Floats, copy_into
+from streamsvm.core.buffers import Floats, Ints
+from streamsvm.core.jit import unchecked
+from streamsvm.core.kernels import RBF, Kernel
 from streamsvm.core.monitor import state, verdict
-from streamsvm.core.monitor.state import SCORE, SPAN, Design
-from streamsvm.core.svdd import summary
-from streamsvm.core.svdd.solver import SVDDSolver
-from streamsvm.monitor import normal
-from streamsvm.saving.serialiser import from_tree, to_tree
+from streamsvm.core.monitor.state import STRANGE, TIME, Normal, Stream
+from streamsvm.core.svdd.solver import Settings, SVDDSolver
+from streamsvm.monitor import constants, normal
+from streamsvm.monitor.constants import k
+from streamsvm.monitor.operating_state import OperatingState
 
-HISTORY = 1024
-"""Learned rows from which scales and correlations are estimated."""
+TUNED_RATE = 0.001
+"""The false-alarm rate that goes with a threshold of 1."""
 
-PERIOD, LONGEST_PERIOD, STEADY = 256, 2048, 0.15
-"""Rows learned between rebuilds. That doubles while a rebuild moves no column's scale, or the
-kernel's width, by this share."""
+MOST_STATES, MOST_CANDIDATES = 5, 3
 
-LEAST_SCORES, SCORES_PER_ALARM = 1000, 10
-CHANCE = 0.0011
-"""A hold begins at the least count of alarms that normal rows reach with at most this chance."""
-
-MILD_HOLD, LONGEST_HOLD = 128, 1024
-"""The lengths at which a mild hold, and any hold, ends in a new normal."""
-
-MILD = 1.0
-"""A hold is mild if its median score passes the threshold by at most this many times the distance
-from the median normal score to the threshold."""
-
-AFTER_ACCEPT = 100  # rows of the new normal that are enough to start again
+judge = unchecked(verdict.run)
 
 
 class MonitorSettings(NamedTuple):
@@ -48,163 +38,221 @@ class MonitorSettings(NamedTuple):
 
 
 class Watcher:
-    """Holds the compiled monitor's buffers, and does what it asks for."""
+    """Holds the buffers of the compiled monitor, and does what it asks for.
 
-    def __init__(self, settings: MonitorSettings, sensors: int) -> None:
-        self.settings, D = settings, sensors * (settings.lags + 1)
-        recent = max(settings.warmup, MILD_HOLD)
-        history = max(HISTORY, settings.rows, settings.warmup)
-        buffers.require_memory((recent + 4 * history) * 3 * D + 3 * settings.rows**2, settings.rows)
-        scores = max(LEAST_SCORES, math.ceil(SCORES_PER_ALARM / settings.rate))
-        self.state = state.allocate(sensors, settings.lags, recent, history, scores)
-        now = self.now = self.state.now[0]
+    Attributes
+    ----------
+    states : list of OperatingState
+        The present one last, and before it the others by when they were left.
+    reference : Normal or None
+        What was normal before the changes whose events are still open.
+    """
+
+    settings: MonitorSettings
+    context: Ints
+    stream: Stream
+    states: list[OperatingState]
+    reference: Normal | None
+    _collected: int  # the recent rows that the next state is learned from, once warm
+    _candidates: list[Floats]  # lines of runs of alarms that may prove to be a state
+
+    def __init__(self, settings: MonitorSettings, context: Ints) -> None:
+        lines = max(settings.warmup, int(k.longest_hold + k.few))
+        buffers.require_memory(20 * lines * len(context) + 3 * settings.rows**2, settings.rows)
+        self.settings, self.context, self._collected = settings, context, settings.warmup
+        self.stream = Stream(np.zeros(1, state.STREAM), np.full((lines, len(context) + 2), np.nan))
+        self.states, self.reference, self._candidates = [], None, []
+        self.stream.now["warming"] = settings.warmup
+        self._after_loading()
+
+    def _after_loading(self) -> None:
+        now, settings = self.stream.now[0], self.settings
         now.policy, now.rate, now.span = settings.policy, settings.rate, settings.span
-        now.hold_at, now.warming = _hold_count(settings.rate), settings.warmup
-        now.mild_hold, now.longest_hold = MILD_HOLD, LONGEST_HOLD
-        self._collected = settings.warmup  # recent rows that the next start is made from
-        self.design = Design._make(
-            np.empty((0, 0) if name in ("precision", "whitening") else 0) for name in Design._fields
-        )
-        self.solver = normal.first_detector(np.empty((0, 1)), 1, 0)
+        now.level = (TUNED_RATE / settings.rate) ** (1 / verdict.TAIL)
+        self.now = now
+        if not self.states:  # the compiled loop needs something of the right type
+            blank = normal.allocate(self.context, 0, math.nan, 1)
+            self._blank = OperatingState(
+                blank, SVDDSolver.empty(Settings(Kernel(RBF, 1.0), 1.0, 0.0, 1.0, 1), 1)
+            )
+        if not self.states and not now.warming:  # a migrated monitor brings only its rows
+            self._begin(self._recent(self._collected))
 
-    def __getstate__(self) -> dict[str, Any]:
-        arrays = {name: getattr(self.state, name) for name in state.SAVED}
-        for name, used in (("recent", "seen"), ("history", "learned"), ("scores", "calibrated")):
-            arrays[name] = arrays[name][: self.now[used]]
-        return {
-            "settings": to_tree(self.settings),
-            "now": {name: self.now[name].item() for name in state.COUNTS},
-            "arrays": {name: values.copy() for name, values in arrays.items()},
-            "collected": self._collected,
-            "design": to_tree(self.design),
-            "solver": to_tree(self.solver),
-        }
+    @property
+    def present(self) -> OperatingState:
+        """The state that rows are judged by."""
+        return self.states[-1] if self.states else self._blank
 
-    def __setstate__(self, saved: dict[str, Any]) -> None:
-        Watcher.__init__(
-            self, from_tree(MonitorSettings, saved["settings"]), len(saved["arrays"]["last"])
-        )
-        for name, value in saved["now"].items():
-            self.now[name] = value
-        for name in state.SAVED:
-            copy_into(getattr(self.state, name), saved["arrays"][name])
-        self._collected, self.design = saved["collected"], from_tree(Design, saved["design"])
-        room = self.settings.rows * bool(len(self.design.centre))
-        self.solver = from_tree(SVDDSolver, saved["solver"] | {"room": room})
+    def buffers(self) -> tuple[Any, Stream, Normal, Any, Normal]:
+        """Return the first arguments of `verdict.run`."""
+        present = self.present
+        reference = self.reference or present.normal
+        return constants.TABLE, self.stream, present.normal, present.detector.state, reference
 
-    def answer(self, request: int) -> bool:
-        """Do what `core.monitor.verdict.run` asked for, and say whether a hold has ended by it."""
-        if request == verdict.WARMED:
-            self._start(normal.smoothed(self._recent(self._collected)))
-        elif request == buffers.STALE:
-            self._rebuild()
-        return request == verdict.REVIEW and self._review()
-
-    def peek(self, x: Floats) -> float:
+    def peek(self, x: Floats, last_time: float) -> float:
         """Return a row's score. It is judged, under a policy that learns nothing, on copies."""
         if self.now.warming:
             return math.nan
-        s, out = self.state, np.empty((1, len(x) + 3))
-        last = s.recent[[(self.now.seen - 1) % len(s.recent)] * 2]
-        small = {name: getattr(s, name).copy() for name in ("now", *state.SAVED[3:])}
-        small["now"]["policy"], small["alarmed"][:] = state.FROZEN, 0
-        trial = s._replace(recent=last, **small)
-        verdict.run(
-            trial, self.design, self.solver.state, x[None], last[0, -1:], out, np.empty(1, np.int64)
-        )
-        return out.item(0)
+        trial, s = copy.copy(self), self.stream
+        trial.stream = Stream(s.now.copy(), s.recent[[(self.now.seen - 1) % len(s.recent)] * 2])
+        trial.states = [OperatingState(each.scratch(), each.detector) for each in self.states]
+        trial.now, out = trial.stream.now[0], np.empty((1, verdict.SHARES + 2 * len(x)))
+        trial.now.policy, trial.now.displaced, trial.now.cursor = state.FROZEN, 0, 0
+        time = last_time + self.present.normal.now["step"]
+        while not trial.now.cursor:
+            request = judge(*trial.buffers(), x[None], time, out, np.empty(1, np.int64))
+            if not trial.now.cursor:
+                trial.answer(request)
+        return out.item(verdict.SCORE)
+
+    def answer(self, request: int) -> None:
+        """Do what the compiled loop asks for, other than to adapt."""
+        if request & verdict.WARMED:
+            self._begin(self._recent(self._collected))
+        if status := request & (verdict.WARMED - 1):
+            self.present.detector.mend(status)
+        if request & verdict.UNFAMILIAR:
+            self._recognise()
+        if request & verdict.RENEW:
+            self.present.renew()
+        if request & verdict.RELIMIT:
+            normal.set_limits(self.present.normal)
+        if request & verdict.MISREAD:
+            self._read_anew()
+        if request & verdict.OVER:
+            self._review_run()
+
+    def adapt(self, request: int, sensor: int) -> None:
+        """Take a lasting change of a sensor as normal, and watch for the sensor to return."""
+        present = self.present
+        if self.reference is None:
+            self.reference = present.scratch()._replace(
+                weights=present.normal.weights.copy(),
+                profiles=present.normal.profiles.copy(),
+                sums=np.empty((0, 0)),
+                held_sums=np.empty((0, 0)),
+            )
+            present.awaited = not request & verdict.MILD
+        self.reference.sensors["displaced"][sensor], self.now.displaced = k.few, 1
+        if request & verdict.MILD:
+            normal.absorb(present.normal)
+        else:
+            lines = self._recent(self.now.age)
+            self._enter(self._learned(lines))
+            self.present.passing = not _is_a_state(present.shift(lines), lines)
+        self._end_run()
+
+    def displaced(self) -> list[int]:
+        """Return the sensors that have yet to return, and drop the reference if none has to."""
+        if self.reference and not self.present.awaited:
+            waiting: list[int] = np.flatnonzero(self.reference.sensors["displaced"]).tolist()
+            if waiting:
+                return waiting
+        self._stop_waiting()
+        return []
 
     def accept(self) -> None:
-        """Start again from the rows of the present run of alarms or, without one, the newest."""
-        now, warmup = self.now, self.settings.warmup
+        """Take the present as normal, and what was normal before it as a fault."""
+        now, adapted = self.now, self.reference is not None
         if now.warming:
             return
-        present = min(now.held or warmup, warmup, now.seen)
-        enough = min(warmup, max(AFTER_ACCEPT, 3 * len(self.design.centre)))
-        if present >= enough:
-            self._start(normal.smoothed(self._recent(present)))
-        else:
-            self._collected, now.warming, now.held = enough, enough - present, 0
+        self.states = [each for each in self.states if not each.awaited or each is self.present]
+        self._stop_waiting()
+        self.present.passing, now.others = False, len(self.states) - 1
+        if now.alarms or not adapted:
+            warmup = self.settings.warmup
+            rows = min(now.age or warmup, max(warmup, now.seen))
+            enough = min(warmup, max(int(k.least_rows), 3 * len(self.context)))
+            self._collected, now.warming = max(rows, enough), max(enough - rows, 0)
+            self._end_run()
+            if not now.warming:
+                self._begin(self._recent(rows))
 
     def _recent(self, count: int) -> Floats:
-        return _newest(self.state.recent, self.now.seen, count)
+        ring, seen = self.stream.recent, self.now.seen
+        return ring.take(np.arange(max(seen - min(count, len(ring)), 0), seen) % len(ring), 0)
 
-    def _history(self) -> Floats:
-        return _newest(self.state.history, self.now.learned, len(self.state.history))
+    def _learned(self, lines: Floats) -> OperatingState:
+        learned = OperatingState.learned(
+            lines, self.context, self.settings.lags, self.settings.rows
+        )
+        learned.normal.now["next_row"] = self.now.seen
+        return learned
 
-    def _start(self, records: Floats) -> None:
-        """Take these records as all that is normal."""
-        s, rows = self.state, self.settings.rows
-        records = records[-len(s.history) :]
-        design = normal.design(records)
-        solver = normal.first_detector(normal.embedded(design, records), rows, len(records))
-        if design.serial or len(records) > rows:
-            scores = normal.first_scores(records, rows, design.serial)[-len(s.scores) :]
-        else:
-            scores = summary.held_out_scores(solver)[-len(s.scores) :]
-        s.history[: len(records)], s.scores[: len(scores)] = records, scores
-        s.average[:], s.alarmed[:] = records[-1, 2 * len(s.average) : SCORE], 0
-        self.now.learned, self.now.calibrated, self.now.held = len(records), len(scores), 0
-        self.now.period = PERIOD
-        self._adopt(design, solver, settled=True)
-        if len(unseen := np.flatnonzero(np.isnan(design.centre[: len(s.last)]))):
-            until = "accept()" if self.settings.policy == state.FROZEN else "it has 20"
+    def _begin(self, lines: Floats) -> None:
+        """Put the state of some lines in the place of the present one."""
+        self.states[-1:] = [self._learned(lines)]
+        sensors = self.present.normal.sensors
+        if len(unseen := np.flatnonzero(sensors["watched"] + sensors["context"] == 0)):
+            until = "accept()" if self.settings.policy == state.FROZEN else f"it has {k.few:g}"
             logging.getLogger("streamsvm").warning(
                 "Sensor %d of %d has too few readings to be watched, until %s.",
-                unseen[0] + 1,
-                len(s.last),
-                until,
+                *(unseen[0] + 1, len(sensors), until),
             )
 
-    def _rebuild(self) -> None:
-        """Follow the learned rows with new scales; the detector's rows keep their weights."""
-        design, (_, weights, ids) = normal.design(self._history()), self.solver.rows()
-        U = normal.embedded(design, self.state.history[ids % len(self.state.history)])
-        solver = normal.rebuilt_detector(U, weights, ids, self.settings.rows)
-        steady = _alike(design, solver, self.design, self.solver)
-        self.now.period = min(2 * self.now.period, LONGEST_PERIOD) if steady else PERIOD
-        self._adopt(design, solver, settled=self.settings.policy == state.LEARN)
+    def _enter(self, new: OperatingState) -> None:
+        others = [each for each in self.states if each is not new and not each.passing]
+        self.states = [*others[1 - MOST_STATES :], new]
+        self.now.others = len(self.states) - 1
 
-    def _adopt(self, design: Design, solver: SVDDSolver, settled: bool) -> None:
-        """With `settled`, a sensor that is stuck or has leapt is from now on normal as it is."""
-        self.design, self.solver, s = design, solver, self.state
-        period, self.now.unscaled = max(self.now.period, len(solver)), 0
-        self.now.rebuild_at = self.now.learned + min(self.now.learned, period)
-        if settled:
-            s.anchor[:], s.longest[:] = np.nan, np.maximum(s.longest, s.run)
+    def _recognise(self) -> None:
+        """Change to a known state that the next row fits, or pass a row on its way there."""
+        ring, seen = self.stream.recent, self.now.seen
+        line, before = ring[seen % len(ring)], ring[(seen - 1) % len(ring)]
+        x, (low, high) = line[:TIME], self.present.ranges()
+        self.now.answer = verdict.JUDGE
+        for other in reversed(self.states[:-1]):
+            least, most = other.ranges()
+            if not ((x < least) | (x > most)).any() and other.misfit(line, before) < 1:
+                self.now.answer = verdict.JUDGE
+                other.resume()
+                self._enter(other)
+                self._end_run()
+                return
+            between = not ((x < np.minimum(low, least)) | (x > np.maximum(high, most))).any()
+            leaving = np.count_nonzero((x < low) | (x > high)) > 1
+            if between and leaving and not self.now.alarms and self.now.changeover < k.few:
+                self.now.answer = verdict.PASS
 
-    def _review(self) -> bool:
-        """End a hold that has lasted, if it is mild or very long, and say whether it was ended.
+    def _read_anew(self) -> None:
+        lines, sensors = self._recent(len(self.stream.recent)), self.present.normal.sensors
+        lines, late = lines[lines[:, STRANGE] == 0], sensors["watched"] == 0
+        enough = (~np.isnan(lines[:, :TIME])).sum(axis=0) >= k.few
+        if (enough & ((late & (sensors["context"] == 0)) | (sensors["reversals"] > k.few))).any():
+            self._begin(lines)
+        else:
+            sensors["readings"][late] = sensors["reversals"] = 0
 
-        In a time series a mild, lasting shift is most often drift, and joins the old normal.
-        """
-        held = int(self.now.held)
-        if held >= LONGEST_HOLD:
-            self._start(normal.smoothed(self._recent(self.settings.warmup)))
-            return True
-        scores, records = self.state.scores[: self.now.calibrated], self._recent(held)
-        middle, threshold = np.quantile(scores, [0.5, 1 - self.settings.rate])
-        mild = np.median(records[:, SCORE]) <= threshold + MILD * (threshold - middle)
-        if mild and self.design.serial:
-            self._start(np.vstack([self._history(), records]))
-            return True
-        return False
+    def _review_run(self) -> None:
+        """Remember a run of alarms as a state, if it was one and was long or has come before."""
+        lines = self._recent(age := self.now.age)
+        lines = lines[lines[:, STRANGE] > 0]
+        self._end_run()
+        if len(lines) < k.few or len(lines) < age / 3 or self.settings.policy == state.FROZEN:
+            return
+        if not _is_a_state(shift := self.present.shift(lines), lines):
+            return
+        for place, earlier in enumerate(self._candidates):
+            if np.abs(self.present.shift(earlier) - shift).max() < np.abs(shift).max() / 3:
+                lines = np.vstack([self._candidates.pop(place), lines])
+                break
+        else:
+            if len(lines) < k.longest_hold / 2:
+                self._candidates = [*self._candidates[1 - MOST_CANDIDATES :], lines]
+                return
+        self.states = [*self.states[:-1][2 - MOST_STATES :], self._learned(lines), self.present]
+        self.states[-2].normal.now["next_row"], self.now.others = -1, len(self.states) - 1
+
+    def _end_run(self) -> None:
+        self.now.age = self.now.alarms = self.now.log_scores = 0
+
+    def _stop_waiting(self) -> None:
+        self.reference, self.now.displaced = None, 0
+        for each in self.states:
+            each.awaited = False
 
 
-def _alike(design: Design, solver: SVDDSolver, old: Design, old_solver: SVDDSolver) -> bool:
-    """Say whether two designs stretch every column about equally, as their kernels see it."""
-    new_reach, old_reach = (
-        plan.gain[: len(plan.centre)] * plan.per_scale * math.sqrt(model.state.kernel.gamma)
-        for plan, model in ((design, solver), (old, old_solver))
-    )
-    return design.serial == old.serial and bool(np.allclose(new_reach, old_reach, STEADY, 0))
-
-
-def _newest(ring: Floats, written: int, count: int) -> Floats:
-    """Return a ring's newest lines, oldest first."""
-    return ring[np.arange(max(written - count, 0), written) % len(ring)]
-
-
-def _hold_count(rate: float) -> int:
-    chances = [math.comb(SPAN, k) * rate**k * (1 - rate) ** (SPAN - k) for k in range(SPAN + 1)]
-    return next(k for k in range(1, SPAN + 1) if sum(chances[k:]) <= CHANCE)
+def _is_a_state(shift: Floats, lines: Any) -> bool:
+    """Tell a way of running, which moves several sensors or stills them all, from a fault."""
+    still = (np.diff(lines[len(lines) // 2 :, :TIME], axis=0) == 0).all()
+    return bool(np.count_nonzero(np.abs(shift) > 1) > 1 or (still and np.abs(shift).max() > 1))

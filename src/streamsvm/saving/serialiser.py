@@ -17,6 +17,8 @@ from typing import Any, ClassVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
+from streamsvm.core.buffers import scalars
+
 _PLAIN = (NoneType, int, float, str, np.number, np.bool_)
 
 
@@ -60,7 +62,8 @@ def from_tree(kind: Any, tree: Any) -> Any:
     if isinstance(tree, _PLAIN) or kind is Any:
         return tree
     if isinstance(tree, np.ndarray):
-        return tree.copy()
+        fields = {name: tree.dtype[name] for name in tree.dtype.names or ()}
+        return tree.astype(scalars(**fields) if fields else tree.dtype)
     if kind is Hashable:
         is_tuple = isinstance(tree, list)
         return tuple(from_tree(Hashable, part) for part in tree) if is_tuple else tree.name

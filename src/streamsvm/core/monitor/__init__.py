@@ -1,6 +1,10 @@
-"""What `Monitor` does for each row, around an ORLS-SVDD.
+"""What `Monitor` does for each row.
 
-state    the buffers, and the record that is kept of a row
-sensors  a raw row's record and its place in the model; checks on single sensors
-verdict  score, p-value, cause, and what the policy then learns
+state      the buffers
+expected   a row's features, what each sensor should read, and its residuals
+evidence   residuals to ratios against their limits; the whole row's, by ORLS-SVDD; the blame
+learning   what a row teaches
+verdict    the loop: score, threshold, and what the policy does
+
+`k` is always the record of constants that `streamsvm.monitor.constants` defines.
 """

@@ -1,213 +1,232 @@
-"""A verdict for each row, and what the policy then learns.
+"""A verdict for each row, and what the policy then does.
 
 A model that learns every row absorbs a lasting fault, and one that never learns an alarmed row
-locks itself out. So under HOLD an alarmed row waits SPAN rows and is then learned, unless alarms
-come too thick to be chance: then nothing is learned until they thin out.
+locks itself out. So only the first rows of a run of alarms are learned, clipped. The rest are held,
+and Python is asked what to do with them once the run has lasted or is over.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
-from streamsvm.core.buffers import BUDGET, DONE, PAUSED, STALE, Floats, Ints
-from streamsvm.core.jit import jit, jit_inline, jit_sums
-from streamsvm.core.monitor import sensors
-from streamsvm.core.monitor.state import ELAPSED, HOLD, LEARN, SCORE, SPAN, Design, State
+from streamsvm.core.buffers import DONE, FULL, STALE, Floats, Ints, Scalars
+from streamsvm.core.jit import jit, jit_inline
+from streamsvm.core.monitor import evidence, expected, learning, state
+from streamsvm.core.monitor.state import FROZEN, HOLD, LEARN, STRANGE, TIME, Normal, Stream
 from streamsvm.core.svdd import state as svdd
-from streamsvm.core.svdd import updates
-from streamsvm.core.vectors import argmax, copy, fill, oldest, select_near, total
+from streamsvm.core.vectors import argmax, copy, fill
 
 STATUSES = (
     "warmup",
-    "calibrating",
     "normal",
     "filled",
     "missing",
+    "changeover",
     "alarm",
     "holding",
     "stuck",
     "new normal",
 )
-WARMUP, CALIBRATING, NORMAL, FILLED, MISSING, ALARM, HOLDING, STUCK, NEW_NORMAL = range(9)
+WARMUP, NORMAL, FILLED, MISSING, CHANGEOVER, ALARM, HOLDING, STUCK, NEW_NORMAL = range(9)
 
-WARMED, REVIEW = 10, 11  # beside the core's statuses: build the first model; a hold has lasted
+# Requests to Python, beside the detector's FULL and STALE. Several can come at once, as bits.
+WARMED = 1 << 4  # learn a state from the recent rows
+UNFAMILIAR = 1 << 5  # the next row does not fit this state: set `answer`
+RENEW = 1 << 6  # solve the regressions again
+RELIMIT = 1 << 7  # only the limits
+MILD = 1 << 8  # a mild run of alarms has lasted
+LASTING = 1 << 9  # any run has lasted too long
+OVER = 1 << 10  # a run has ended
+RETURNED = 1 << 11  # a displaced sensor fits the reference again
+MISREAD = 1 << 12  # a column has begun to report, or has shown that it is no counter
 
-SUSPECT_SCORE = 50.0
-"""What a failed check on a single sensor adds to the score."""
+UNASKED, JUDGE, PASS = range(3)
+"""The answers to UNFAMILIAR. A row that lies between two known states is passed."""
 
-TIE = 1e-9
-LEAST_READINGS = 20  # that a column needs to be given a scale, and so to be watched
-FEWEST_ROWS = 32  # that a window which is a duration keeps, however old
+SCORE, P_VALUE, THRESHOLD, SHARES = range(4)
+"""Places in a line of output. The D shares are followed by the D expected readings."""
+
+TAIL = 16
+"""The chance of a score falls with this power of it."""
 
 
 @jit
 def run(
-    s: State,
-    design: Design,
-    model: svdd.State,
+    constants: Scalars,
+    s: Stream,
+    normal: Normal,
+    detector: svdd.State,
+    reference: Normal,
     X: Floats,
-    elapsed: Floats,
+    times: Floats,
     out: Floats,
     status: Ints,
 ) -> int:
-    """Judge the rows from `now.cursor` on. A line of `out` is score, p-value, threshold, d shares.
-
-    After any status but DONE, deal with it and call again. STALE asks for a rebuild.
-    """
-    now, work = s.now[0], 0.0
+    """Judge the rows from `now.cursor` on. After any request, deal with it and call again."""
+    k, now, model = constants[0], s.now[0], detector.now[0]
     while now.cursor < len(X):
-        if work > BUDGET:
-            return PAUSED
-        i = now.cursor
-        now.cursor += 1
-        work += model.now[0].n ** 2 + 2 * len(s.average) ** 2 + len(s.scores) + 5000
+        if model.n == len(detector.ids) < model.window:
+            return FULL
+        i, request = now.cursor, DONE
+        line, before = s.recent[now.seen % len(s.recent)], s.recent[(now.seen - 1) % len(s.recent)]
+        copy(line[:TIME], X[i])
+        line[TIME], line[STRANGE] = times[i], 0.0
         fill(out[i], np.nan)
-        sensors.count_repeats(s, X[i])
-        if s.absent[oldest(s.absent)] > 0:
+        if _is_empty(normal, line):
             status[i] = MISSING
-            continue
-        record = s.recent[now.seen % len(s.recent)]
-        gaps = sensors.record(s, X[i], elapsed[i], record)
-        now.seen += 1
-        if now.warming:
+        elif now.warming:
             status[i], now.warming = WARMUP, now.warming - 1
-            if now.warming == 0:
-                return WARMED
-            continue
-        status[i] = _judge(s, design, model, record, gaps, out[i])
-        request = _follow_policy(s, design, model, record, out[i, 1] <= now.rate)
-        if request != DONE:
+            request = DONE if now.warming else WARMED
+        else:
+            expected.compare(k, normal, line, before, now.seen)
+            strange = evidence.strangeness(normal, detector) > 1
+            if strange and now.others and now.answer == UNASKED:
+                return UNFAMILIAR
+            status[i], request = _take(k, s, normal, detector, line, before, out[i])
+            line[STRANGE] = strange
+            if now.displaced and _has_returned(k, s, reference, line, before):
+                request |= RETURNED
+        now.cursor, now.answer, now.seen = i + 1, UNASKED, now.seen + (status[i] != MISSING)
+        if request:
             return request
-    now.cursor = 0
     return DONE
 
 
 @jit_inline
-def _judge(
-    s: State, design: Design, model: svdd.State, record: Floats, gaps: int, out: Floats
-) -> int:
+def _is_empty(normal: Normal, line: Floats) -> bool:
+    empty = True
+    for j in range(len(normal.sensors)):
+        empty &= np.isnan(line[j]) or normal.sensors[j].context > 0
+    return empty
+
+
+@jit_inline
+def _take(
+    k: Any,
+    s: Stream,
+    normal: Normal,
+    detector: svdd.State,
+    line: Floats,
+    before: Floats,
+    out: Floats,
+) -> tuple[int, int]:
+    """Judge a row and learn from it. Return its status, and any requests."""
     now = s.now[0]
-    sensors.smooth(s, design, record)
-    worst = sensors.check(s, design, record)
-    out[0] = record[SCORE] = _probe(s, design, model, record) + (SUSPECT_SCORE if worst else 0.0)
-    known = s.scores[: min(now.calibrated, len(s.scores))]
-    out[1] = (1 + _count_over(known, out[0] - TIE * (1 + abs(out[0])))) / (len(known) + 1)
-    out[2] = now.threshold = _threshold(known, now.rate, now.threshold, s.ranked)
-    if out[2] == np.inf:
-        # Too few scores to reach the rate by counting. So that a gross fault is not learned
-        # meanwhile, take the chance of passing the highest to fall with the square of the score.
-        reach, least = 1 + max(known[argmax(known)], 0.0), 1 / (len(known) + 1)
-        out[2] = reach * math.sqrt(least / now.rate) - 1
-        out[1] = min(out[1], least * (reach / (1 + out[0])) ** 2) if 1 + out[0] > reach else out[1]
-    _blame(s, design, model, out[3:])
-    alarm, slot = out[1] <= now.rate, now.seen % SPAN
-    s.alarmed[slot] = (s.alarmed[slot] & 2) + alarm  # what waits here is learned below
-    now.held = now.held + 1 if _alarms(s.alarmed) >= now.hold_at else 0
-    holding = now.held > 0 and now.policy == HOLD
-    if alarm:
-        return STUCK if worst == sensors.STUCK else HOLDING if holding else ALARM
-    if gaps or holding:
-        return FILLED if gaps else HOLDING
-    return CALIBRATING if 1 / (len(known) + 1) > now.rate else NORMAL
+    now.changeover = now.changeover + 1 if now.answer == PASS else 0
+    normal.now[0].next_row = now.seen + 1
+    if now.policy != FROZEN and _has_new_context(k, normal):
+        learning.add_row(normal, normal.sums)
+        learning.advance(k, normal, line[TIME], np.True_, np.True_)
+        return WARMUP, DONE if _has_new_context(k, normal) else RENEW
+    status = _judge(k, s, normal, before, out)
+    if now.answer == PASS:
+        learning.advance(k, normal, line[TIME], np.False_, np.False_)
+        return CHANGEOVER, DONE
+    alarm, request = status >= ALARM, DONE
+    if alarm and now.alarms == 0:
+        now.wariness += k.wariness
+    now.quiet, now.alarms = 0 if alarm else now.quiet + 1, now.alarms + alarm
+    now.age += now.alarms > 0
+    now.log_scores += math.log(out[SCORE]) if alarm else 0.0
+    if now.policy != FROZEN and alarm:
+        request = _hold(k, s, normal, out[SCORE], status == STUCK)
+    elif now.policy != FROZEN:
+        request = _learn(k, s, normal, detector, line[TIME])
+    learning.advance(
+        k, normal, line[TIME], now.policy != FROZEN, not alarm or now.alarms <= k.onset
+    )
+    return status, request | (OVER if now.alarms and now.quiet >= k.few else DONE)
 
 
 @jit_inline
-def _follow_policy(s: State, design: Design, model: svdd.State, record: Floats, alarm: bool) -> int:
+def _has_new_context(k: Any, normal: Normal) -> bool:
+    """Say whether a context column has a value whose effect is not known yet."""
+    new = False
+    for j in range(len(normal.sensors)):
+        sensor = normal.sensors[j]
+        moved = normal.features[1 + j] != 0 and not sensor.gap
+        new |= sensor.context > 0 and sensor.moves < k.few and moved
+    return new
+
+
+@jit_inline
+def _judge(k: Any, s: Stream, normal: Normal, before: Floats, out: Floats) -> int:
+    now, D = s.now[0], len(normal.sensors)
+    evidence.weigh(k, normal)
+    first = evidence.leader(k, normal)
+    own, highest, alarmed = normal.now[0], normal.sensors[first].ratio, now.alarms and not now.quiet
+    joint = own.joint / own.joint_limit
+    if max(highest, joint) < 1 and not own.serial and not alarmed:
+        # Among independent rows the highest ratio is mostly noise, and the detector ranks better.
+        highest, joint = highest**8, math.sqrt(joint)
+    score = max(highest, joint)
+    now.wariness *= 1 - 1 / k.wary_rows
+    threshold = now.level * (k.hysteresis if alarmed else 1 + now.wariness)
+    if now.answer == PASS:
+        threshold = max(threshold, 2 * score)
+    out[SCORE], out[THRESHOLD] = score, threshold
+    out[P_VALUE] = min(now.rate * (threshold / max(score, 1e-9)) ** TAIL, 1.0)
+    shares = out[SHARES : SHARES + D]
+    evidence.blame(normal, first, shares)
+    expected.in_units(
+        normal, argmax(shares) if score > threshold else -1, before, out[SHARES + D :]
+    )
+    if score > threshold and normal.sensors[first].reason == state.STUCK:
+        return STUCK
+    if score > threshold:
+        return HOLDING if now.policy == HOLD and now.alarms >= k.onset else ALARM
+    gaps = False
+    for sensor in normal.sensors:
+        gaps |= sensor.gap > 0 and not sensor.counter
+    return FILLED if gaps else NORMAL
+
+
+@jit_inline
+def _hold(k: Any, s: Stream, normal: Normal, score: float, stuck: bool) -> int:
     now = s.now[0]
-    slot = now.seen % SPAN
-    waited, s.alarmed[slot] = s.alarmed[slot] & 2, alarm
-    if now.policy == HOLD and now.held:
-        for k in range(SPAN):
-            s.alarmed[k] &= 1
-        return REVIEW if now.held == now.mild_hold or now.held == now.longest_hold else DONE
-    if now.policy == HOLD and alarm:
-        s.alarmed[slot] |= 2
-    for back in (0, SPAN):
-        if waited if back else (now.policy == LEARN or (now.policy == HOLD and not alarm)):
-            _learn(
-                s, design, model, s.recent[(now.seen - 1 - back) % len(s.recent)], record[ELAPSED]
-            )
-    return STALE if now.learned >= now.rebuild_at else DONE
+    if now.alarms == 1:
+        learning.drop_held(normal)
+    if now.alarms <= k.onset:
+        learning.note(k, normal, 1.0)
+        learning.note_joint(k, normal)
+    if not stuck and score < k.gross**2:
+        learning.hold(normal)
+    rows, mild = (k.few, k.gross**2) if now.policy == LEARN else (k.mild_hold, k.gross)
+    if normal.now[0].held >= rows and now.log_scores < now.alarms * math.log(mild):
+        return MILD
+    return (
+        LASTING if now.alarms >= (k.least_rows if now.policy == LEARN else k.longest_hold) else DONE
+    )
 
 
 @jit_inline
-def _probe(s: State, design: Design, model: svdd.State, record: Floats) -> float:
-    u = s.u[: len(model.x)]
-    sensors.embed(design, record, s.z, u)
-    return updates.probe(model, u)
+def _learn(k: Any, s: Stream, normal: Normal, detector: svdd.State, time: float) -> int:
+    now, own, request = s.now[0], normal.now[0], DONE
+    learning.note(k, normal, k.at_once)
+    learning.note_joint(k, normal)
+    learning.add_row(normal, normal.sums)
+    own.fresh += 1
+    if (own.fresh % k.thinning == 0 or now.span < np.inf) and not np.isnan(own.steps):
+        request = STALE if learning.remember(normal, detector, time, now.span) else DONE
+    for sensor in normal.sensors:
+        late = not sensor.watched and not sensor.context and sensor.readings >= k.few
+        request |= MISREAD if late or sensor.reversals > 4 * k.few else DONE
+    if own.fresh >= own.due:
+        return request | RENEW
+    return request | (RELIMIT if now.alarms and now.quiet == 1 else DONE)
 
 
 @jit_inline
-def _learn(s: State, design: Design, model: svdd.State, record: Floats, elapsed: float) -> None:
-    now, detector, stale = s.now[0], model.now[0], False
-    if now.span < np.inf:
-        while detector.n > FEWEST_ROWS:
-            o = oldest(model.ids[: detector.n])
-            if s.history[model.ids[o] % len(s.history), ELAPSED] > elapsed - now.span:
-                break
-            stale |= updates.forget(model, o) != DONE
-    _probe(s, design, model, record)
-    stale |= updates.learn(model, s.recent[:0]) != DONE
-    copy(s.history[now.learned % len(s.history)], record)
-    s.scores[now.calibrated % len(s.scores)] = record[SCORE]
-    now.learned, now.calibrated = now.learned + 1, now.calibrated + 1
-    for j in range(len(s.last)):  # a constant column that has begun to move needs a scale
-        stale |= design.per_scale[j] == 0 and abs(record[j] - design.centre[j]) > 0
-        now.unscaled += np.isnan(design.centre[j]) and not np.isnan(record[j])
-    if stale or now.unscaled >= LEAST_READINGS:
-        now.rebuild_at = now.learned
-
-
-@jit_inline
-def _alarms(alarmed: Ints) -> int:
-    count = 0
-    for flags in alarmed:
-        count += flags & 1
-    return count
-
-
-@jit_inline
-def _count_over(scores: Floats, level: float) -> int:
-    count = 0
-    for i in range(len(scores)):
-        count += scores[i] >= level
-    return count
-
-
-@jit
-def _threshold(known: Floats, rate: float, last: float, scratch: Floats) -> float:
-    """Return the k-th highest score, for the largest k with k/(n + 1) ≤ rate: any higher alarms."""
-    n = len(known)
-    k = int(rate * (n + 1) + 0.5)
-    k -= k / (n + 1) > rate
-    return select_near(known, n - k, last, scratch) if k else np.inf
-
-
-@jit_inline
-def _blame(s: State, design: Design, model: svdd.State, shares: Floats) -> None:
-    """Share the score among the sensors by Σᵢ (H⁻¹δ)ᵢδᵢ(uⱼ − uᵢⱼ)², the rate at which it grows
-    as column j is stretched. Sensors that failed a check take nine tenths."""
-    n, d = model.now[0].n, len(shares)
-    vouching = model.scratch[:n]
-    for i in range(n):
-        vouching[i] = model.a[i] * model.delta[i]
-    fill(shares, 0.0)
-    for j in range(len(model.x)):
-        shares[j % d] += design.emphasis[j] * _spread(vouching, model.X[j], model.x[j])
-    suspects = 0
-    for j in range(d):
-        shares[j] = max(shares[j], 0.0) if s.absent[j] == 0 else 0.0
-        suspects += s.suspect[j] > 0
-    whole = total(shares)
-    for j in range(d):
-        shares[j] = shares[j] / whole if whole > TIE else 1 / d
-        if suspects:
-            shares[j] = 0.1 * shares[j] + 0.9 * (s.suspect[j] > 0) / suspects
-
-
-@jit_sums
-def _spread(weights: Floats, values: Floats, about: float) -> float:
-    result = 0.0
-    for i in range(len(weights)):
-        result += weights[i] * (values[i] - about) ** 2
-    return result
+def _has_returned(k: Any, s: Stream, reference: Normal, line: Floats, before: Floats) -> bool:
+    """Follow the displaced sensors in what was normal before they changed."""
+    now, returned = s.now[0], False
+    expected.compare(k, reference, line, before, now.seen)
+    evidence.weigh(k, reference)
+    learning.advance(k, reference, line[TIME], np.False_, np.False_)
+    reference.now[0].next_row = now.seen + 1
+    for sensor in reference.sensors:
+        if sensor.displaced and not sensor.gap:
+            sensor.displaced = sensor.displaced - 1 if sensor.ratio < k.returned else int(k.few)
+            returned |= sensor.displaced == 0
+    return returned

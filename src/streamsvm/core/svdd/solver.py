@@ -51,11 +51,11 @@ class SVDDSolver:
         return cls.solve(settings, rows, 0)
 
     @classmethod
-    def solve(cls, settings: Settings, rows: WeightedRows, next_id: int, room: int = 0) -> Self:
-        """Return the solution for rows of known weights, with room for more. Cost: rows³/2."""
+    def solve(cls, settings: Settings, rows: WeightedRows, next_id: int) -> Self:
+        """Return the solution for rows of known weights. Cost: rows³/2."""
         n, features = rows.X.shape
         buffers.require_memory(2 * n * n, n)
-        s = allocate(settings.kernel, features, max(n, room, BLOCK))
+        s = allocate(settings.kernel, features, max(n, BLOCK))
         s.now["C"], s.now["nu"], s.now["tol"] = settings.C, settings.nu, settings.tol
         s.now["window"], s.now["next_id"] = settings.window or MAX_ROWS + 1, next_id
         s.now["nu_used"] = max(settings.nu, 0.0)
@@ -79,7 +79,7 @@ class SVDDSolver:
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         n, features = saved["X"].shape
-        s = allocate(Kernel(*saved["kernel"]), features, max(n, saved.get("room", 0), BLOCK))
+        s = allocate(Kernel(*saved["kernel"]), features, max(n, BLOCK))
         for name in _NUMBERS:
             s.now[name] = saved[name]
         s.now["n"] = n

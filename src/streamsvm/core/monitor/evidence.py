@@ -1,0 +1,193 @@
+"""From residuals to *ratios*: how far a sensor, or the whole row, has gone towards its limit."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from streamsvm.core.buffers import Floats
+from streamsvm.core.jit import jit, jit_inline
+from streamsvm.core.monitor import expected
+from streamsvm.core.monitor.state import (
+    ACTIVITY,
+    CHANNELS,
+    JUMPED,
+    PLAIN,
+    PLAIN_LONG,
+    PLAIN_SHORT,
+    RECORD,
+    SEASONAL,
+    SEASONAL_SHORT,
+    SOURCE,
+    STUCK,
+    SUDDEN,
+    Normal,
+)
+from streamsvm.core.svdd import state as svdd
+from streamsvm.core.svdd import updates
+from streamsvm.core.vectors import total
+
+_TINY = 1e-12
+_STILL = 0.1  # added to the activity, as a share of the usual, so that its logarithm has a floor
+
+
+@jit_inline
+def ratio(channel: Any, value: float) -> float:
+    """Return a value over the channel's limit on its side."""
+    return value / channel.above if value > 0 else -value / channel.below
+
+
+@jit_inline
+def clipped(channel: Any, value: float, limits: float) -> float:
+    """Return a value brought within so many of the channel's limits."""
+    return min(max(value, -limits * channel.below), limits * channel.above)
+
+
+@jit
+def strangeness(normal: Normal, detector: svdd.State) -> float:
+    """Return the ratio of the row by itself, without its past, and keep its joint distance."""
+    now, D, worst = normal.now[0], len(normal.sensors), 0.0
+    for j in range(D):
+        sensor, channel = normal.sensors[j], normal.channels[j, SEASONAL]
+        normal.place[j] = sensor.value_gain * normal.features[1 + j]
+        normal.place[D + j] = sensor.residual_gain * channel.residual
+        if sensor.watched:
+            worst = max(worst, ratio(channel, channel.residual))
+    now.joint = math.sqrt(max(updates.probe(detector, normal.place), 0.0))
+    return max(worst, now.joint / now.joint_limit)
+
+
+@jit
+def weigh(k: Any, normal: Normal) -> None:
+    """Move the channels on by a row, and give each sensor its ratio and the reason for it."""
+    _follow_jumps(k, normal)
+    for j in range(len(normal.sensors)):
+        sensor, channels = normal.sensors[j], normal.channels[j]
+        sensor.ratio, sensor.reason = 0.0, SEASONAL
+        if sensor.gap or not sensor.watched:
+            continue
+        _average(k, sensor, channels)
+        for c in range(SEASONAL, CHANNELS):
+            _offer(sensor, ratio(channels[c], channels[c].value), c)
+        if sensor.jump:
+            kept = (channels[SEASONAL].value - sensor.anchor) / sensor.jump
+            _offer(sensor, sensor.jump_ratio * min(kept, 1.0), JUMPED)
+        if is_stuck(k, sensor, normal.features[1 + j]):
+            sensor.ratio, sensor.reason = max(sensor.ratio, k.stuck_score), STUCK
+
+
+@jit_inline
+def _offer(sensor: Any, evidence: float, reason: int) -> None:
+    if evidence > sensor.ratio:
+        sensor.ratio, sensor.reason = evidence, reason
+
+
+@jit_inline
+def _average(k: Any, sensor: Any, channels: Any) -> None:
+    sudden, first = channels[SUDDEN], 1 / (sensor.readings + 1)
+    size = abs(clipped(sudden, sudden.residual, k.spike) - clipped(sudden, sudden.value, k.spike))
+    for kind in range(SUDDEN + 1):
+        channels[kind].value = channels[kind].residual
+    for kind in (PLAIN, SEASONAL):
+        near = clipped(channels[kind], channels[kind].value, k.spike)
+        short, long = channels[PLAIN_SHORT + kind], channels[PLAIN_LONG + kind]
+        short.value = _within_reach(
+            short.value + k.short_rate * (near - short.value), channels[kind]
+        )
+        long.value = _within_reach(long.value + k.long_rate * (near - long.value), short)
+    sensor.activity += max(k.long_rate, first) * (size - sensor.activity)
+    sensor.usual_activity += max(1 / k.memory, first) * (size - sensor.usual_activity)
+    floor = _STILL * sensor.usual_activity + _TINY
+    channels[ACTIVITY].value = math.log((sensor.activity + floor) / (sensor.usual_activity + floor))
+
+
+@jit_inline
+def _within_reach(average: float, quicker: Any) -> float:
+    """Keep an average from outlasting a fault that a quicker channel shows to be over."""
+    least = min(quicker.value, 0.0) - quicker.below / 2
+    return min(max(average, least), max(quicker.value, 0.0) + quicker.above / 2)
+
+
+@jit_inline
+def _follow_jumps(k: Any, normal: Normal) -> None:
+    """Once every jump is undone, go on as if there had been none, so that the alarm ends too."""
+    now, D, jumped = normal.now[0], len(normal.sensors), False
+    for j in range(D):
+        if normal.sensors[j].watched and not normal.sensors[j].gap:
+            _follow_jump(k, normal.sensors[j], normal.channels[j])
+        jumped |= normal.sensors[j].jump != 0
+    for j in range(D):
+        sensor, channels = normal.sensors[j], normal.channels[j]
+        if not now.jumped:
+            for channel in channels:
+                channel.calm = channel.value
+        elif not jumped:
+            for channel in channels:
+                channel.value = channel.calm
+            channels[SUDDEN].residual, sensor.activity = 0.0, sensor.usual_activity
+    if now.jumped and not jumped:
+        expected.forget_past(normal)
+    now.jumped = jumped
+
+
+@jit_inline
+def _follow_jump(k: Any, sensor: Any, channels: Any) -> None:
+    """Hold on to a jump away from the expected value, for as long as half of it remains."""
+    seasonal, sudden = channels[SEASONAL], channels[SUDDEN]
+    if sensor.jump:
+        if (seasonal.residual - sensor.anchor) / sensor.jump < 0.5:
+            sensor.jump = 0.0
+        return
+    anchor, size = channels[SEASONAL_SHORT].value, ratio(sudden, sudden.residual)
+    away = abs(seasonal.residual) > abs(seasonal.value)
+    if size > k.jump and away and abs(seasonal.residual - anchor) > abs(sudden.residual) / 2:
+        sensor.anchor, sensor.jump, sensor.jump_ratio = (
+            anchor,
+            seasonal.residual - anchor,
+            min(size, k.spike),
+        )
+
+
+@jit_inline
+def is_stuck(k: Any, sensor: Any, value: float) -> bool:
+    """Say whether a value has frozen. At the end of its range, such as zero, it is only resting."""
+    frozen = value == sensor.last and sensor.run >= max(k.few, k.stuck * sensor.longest)
+    return bool(frozen and sensor.low < value < sensor.high)
+
+
+@jit_inline
+def leader(k: Any, normal: Normal) -> int:
+    """Add the evidence of broken records, and return the sensor with the highest ratio."""
+    D, best = len(normal.sensors), 0
+    for j in range(D):
+        sensor, value = normal.sensors[j], normal.features[1 + j]
+        if sensor.ratio > 0 and sensor.value_gain > 0 and sensor.high > sensor.low:
+            beyond = max(value - sensor.high, sensor.low - value) / (sensor.high - sensor.low)
+            if beyond > k.record * D:
+                _offer(sensor, min(beyond / (k.record * D), k.gross), RECORD)
+        if sensor.ratio > normal.sensors[best].ratio:
+            best = j
+    return best
+
+
+@jit_inline
+def blame(normal: Normal, first: int, shares: Floats) -> None:
+    """Share the score among the sensors, given the one with the highest ratio.
+
+    One wrong sensor moves the residuals of all that it helps to explain. In standard deviations
+    its own moves furthest, so those decide, and not the limits.
+    """
+    c = normal.sensors[first].reason
+    shared = c < CHANNELS and c != ACTIVITY
+    for j in range(len(shares)):
+        sensor = normal.sensors[j]
+        shares[j] = sensor.ratio
+        if shared and sensor.ratio > 0:
+            size = abs(normal.channels[j, c].value) * normal.channels[j, SOURCE[c]].blame
+            shares[j] = sensor.ratio * (size * (1.5 if sensor.jump else 1.0)) ** 4
+        else:
+            shares[j] = sensor.ratio**4
+        shares[j] += _TINY * sensor.watched * (1 - sensor.gap)
+    whole = total(shares)
+    for j in range(len(shares)):
+        shares[j] = shares[j] / whole if whole > 0 else np.nan

@@ -1,0 +1,156 @@
+"""One way in which the plant runs: what each sensor should read, and a detector of the whole row.
+
+The detector is an ORLS-SVDD. Its space has each column's value and its SEASONAL residual.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from streamsvm.core import kernels, scales, widths
+from streamsvm.core.buffers import Floats
+from streamsvm.core.monitor import evidence, expected
+from streamsvm.core.monitor.state import SEASONAL, TIME, Normal
+from streamsvm.core.svdd import summary
+from streamsvm.core.svdd.solver import Settings, SVDDSolver, WeightedRows
+from streamsvm.core.svdd.state import AUTO
+from streamsvm.monitor import normal as normals
+from streamsvm.monitor.constants import k
+
+STEADY = 0.25
+"""The detector is solved again when the gain of a coordinate should change by this share."""
+
+MOVED = 2.0
+"""Standard deviations by which a sensor's median must shift to be part of a change of state."""
+
+
+@dataclass(eq=False)
+class OperatingState:
+    """A `Normal` and its detector.
+
+    Attributes
+    ----------
+    passing : bool
+        It is a fault that the monitor has adapted to, and is forgotten once it is over.
+    awaited : bool
+        The open events end when the plant is back in this state.
+    """
+
+    normal: Normal
+    detector: SVDDSolver
+    passing: bool = False
+    awaited: bool = False
+    _blind: Floats | None = None  # the sums of rows that came before a profile had been filled
+    _sighted: float = 0.0  # the longest period whose blind rows have been set aside
+
+    @classmethod
+    def learned(cls, lines: Floats, context: Any, lags: int, window: int) -> Self:
+        """Return the state that some lines of `Stream.recent` show."""
+        normal, values, residuals = normals.learned(lines, context, lags, window)
+        gains = normal.sensors["value_gain"], normal.sensors["residual_gain"]
+        gains[0][:], gains[1][:] = _gains(normal).reshape(2, -1)
+        U, now = np.hstack([values * gains[0], residuals * gains[1]]), normal.now[0]
+        settings = _settings(_spread_out(U, window), window)
+        for block in np.array_split(np.arange(len(U)), normals.FOLDS):
+            scores = summary.scores(_detector(settings, np.delete(U, block, axis=0)), U[block])
+            now.joint_moment += (np.maximum(scores, 0.0) ** 4).sum()
+        now.joint_count, detector = len(U), _detector(settings, U)
+        normal.learned_at[: len(detector)] = _spread_out(lines[:, TIME], window)
+        normals.set_limits(normal)
+        learned = cls(normal, detector)
+        learned._set_blind_rows_aside()
+        return learned
+
+    def renew(self) -> None:
+        """Follow the rows learned since the last time."""
+        outdated = self._blind
+        if outdated is None or self.normal.sums[0, 0] >= 2 * outdated[0, 0]:
+            normals.renew(self.normal, outdated)
+            self._blind = None
+            self._set_blind_rows_aside()
+        else:
+            outdated *= normals.fading(self.normal)
+            normals.renew(self.normal)
+        sensors, new = self.normal.sensors, _gains(self.normal)
+        old = np.append(sensors["value_gain"], sensors["residual_gain"])
+        if (np.abs(new - old) > STEADY * old).any():
+            U, weights, ids = self.detector.rows()
+            U *= np.divide(new, old, out=np.ones_like(new), where=old > 0)
+            settings, rows = (
+                _settings(U, int(self.detector.now.window)),
+                WeightedRows(U, weights, ids),
+            )
+            self.detector = SVDDSolver.solve(settings, rows, self.detector.next_id)
+            sensors["value_gain"], sensors["residual_gain"] = new.reshape(2, -1)
+
+    def scratch(self) -> Normal:
+        """Return the normal with copies of all that judging a row, without learning, changes."""
+        names = ("now", "sensors", "channels", "features", "place")
+        return self.normal._replace(**{name: getattr(self.normal, name).copy() for name in names})
+
+    def misfit(self, line: Floats, before: Floats) -> float:
+        """Return how strange a row would be here; over 1, it would alarm."""
+        normal = self.scratch()
+        expected.compare(k, normal, line, before, -2)
+        return evidence.strangeness(normal, self.detector.state)
+
+    def ranges(self) -> tuple[Floats, Floats]:
+        """Return each column's least and greatest reading, with some room; a counter has none."""
+        sensors = self.normal.sensors
+        room = np.where(sensors["counter"], np.inf, STEADY * (sensors["high"] - sensors["low"]))
+        unit = np.where(sensors["counter"], 1.0, sensors["unit"])
+        return sensors["centre"] + unit * (sensors["low"] - room), sensors["centre"] + unit * (
+            sensors["high"] + room
+        )
+
+    def shift(self, lines: Floats) -> Floats:
+        """Return how far each sensor's median over some lines lies, in units of `MOVED`."""
+        sensors = self.normal.sensors
+        median, _ = scales.of_columns(lines[:, :TIME])
+        away = median - sensors["centre"] - sensors["unit"] * sensors["mean"]
+        scale = MOVED * sensors["unit"] * sensors["spread"]
+        shift = np.divide(away, scale, out=2 * np.sign(away), where=scale > 0)
+        return np.where(
+            (sensors["counter"] == 0) & (sensors["context"] == 0), np.nan_to_num(shift), 0.0
+        )
+
+    def resume(self) -> None:
+        """Forget the averages of the last visit."""
+        sensors = self.normal.sensors
+        self.normal.channels["value"] = sensors["jump"] = sensors["run"] = self.normal.now[
+            "jumped"
+        ] = 0
+        sensors["activity"] = sensors["usual_activity"]
+
+    def _set_blind_rows_aside(self) -> None:
+        """The first day and week had no profile to go by. As many later rows will replace them."""
+        now = self.normal.now[0]
+        for period in (expected.DAY, expected.WEEK):
+            if now.seasons and self._sighted < period <= now.rows * now.step:
+                self._blind, self._sighted = self.normal.sums.copy(), period
+
+
+def _gains(normal: Normal) -> Floats:
+    """A column that has seldom crossed its mean will go further than it has, so it counts less."""
+    sensors, channel = normal.sensors, normal.channels[:, SEASONAL]
+    spread = sensors["spread"] * (1 + k.caution / (1 + sensors["crossings"]))
+    of_value = np.divide(sensors["watched"], spread, out=np.zeros(len(spread)), where=spread > 0)
+    of_residual = 2 * k.residual_gain / (channel["above"] + channel["below"])
+    # Context may rightly take the sensors where they have never been.
+    return np.append(of_value * (not sensors["context"].any()), of_residual * (of_value > 0))
+
+
+def _settings(U: Floats, window: int) -> Settings:
+    gamma = k.width * widths.estimate("median", kernels.RBF, U, np.ones(len(U)))
+    return Settings(kernels.Kernel(kernels.RBF, gamma), 1.0, AUTO, 1e-6, window)
+
+
+def _detector(settings: Settings, U: Floats) -> SVDDSolver:
+    detector = SVDDSolver.empty(settings, U.shape[1])
+    detector.stream(_spread_out(U, settings.window or len(U)))
+    return detector
+
+
+def _spread_out(rows: Floats, most: int) -> Floats:
+    return rows.take(np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int), 0)
