@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from streamsvm.core.buffers import Floats
 from streamsvm.errors import InputError
@@ -40,6 +40,15 @@ def as_array(x: Any, names: Names, count: int | None) -> Floats:
             f"A row must be a flat sequence of {wanted} features, or a mapping of them; "
             f"got shape {row.shape}."
         )
+    return row
+
+
+def as_objects(x: Any, names: Names) -> NDArray[np.object_]:
+    """Return a fresh array of the row's cells as they are."""
+    if hasattr(x, "keys") and (isinstance(x, Mapping) or (names and names_of(x))):
+        x = _by_name(x, names)
+    if (row := np.array(x, object)).ndim != 1:
+        raise InputError(f"A row must be a flat sequence, or a mapping; got shape {row.shape}.")
     return row
 
 

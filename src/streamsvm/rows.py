@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamsvm.core.buffers import Floats, Ints
 
@@ -14,7 +15,7 @@ class Rows(NamedTuple):
     Attributes
     ----------
     X : (n, d) array
-        The features; d is 0 for a plain series.
+        The features; d is 0 for a plain series. It is an array of objects if some hold text.
     y : (n,) array or None
         The labels.
     at : (n,) array or None
@@ -23,7 +24,7 @@ class Rows(NamedTuple):
         Labels that come apart from the rows, and are new: time, value, and time known.
     """
 
-    X: Floats
+    X: NDArray[Any]
     y: Floats | None = None
     at: Floats | None = None
     labels: Floats | None = None

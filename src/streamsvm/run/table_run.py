@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,6 +26,7 @@ class TableSource(Source):
     key: int | None
     reserved: list[int]  # all columns with another part than that of a feature
     labels: LabelFile | None = None
+    text: Collection[int] = ()  # the features that may hold words
     progress: Callable[[float], None] = field(default=lambda fraction: None)
 
     def __post_init__(self) -> None:
@@ -35,11 +36,12 @@ class TableSource(Source):
         if stopping:
             self.table.drain()
         numbers = self.features if self.y is None else [*self.features, self.y]
-        if (read := self.table.read(size, numbers, self.key)) is None:
+        if (read := self.table.read(size, numbers, self.key, self.text)) is None:
             return None
         self.progress(self.table.fraction() or 0.0)
         keys, labels = read.keys or [NO_KEY] * len(read.values), dict[str, Any]()
-        X, y = read.values[:, : len(self.features)], None if self.y is None else read.values[:, -1]
+        X = read.values[:, : len(self.features)]
+        y = None if self.y is None else read.values[:, -1].astype(float)
         if self.labels and read.at is not None:
             y, labels = self.labels.join(keys, read.at)
         return Batch(Rows(X, y, read.at), keys, read.times or [], labels, read.provisional)

@@ -1,6 +1,7 @@
 """An open table, read in batches."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -21,7 +22,8 @@ class Batch(NamedTuple):
     Attributes
     ----------
     values
-        Shape (rows, columns asked for), in C order, with NaN for gaps.
+        Shape (rows, columns asked for), in C order, with NaN for gaps. If some are asked for as
+        text, it is an array of objects, and their gaps are empty.
     at
         Seconds since 1970, or NaN; None if the table has no time.
     times, keys
@@ -30,7 +32,7 @@ class Batch(NamedTuple):
         The one row is a file's last line, has no line end, and so may be half written.
     """
 
-    values: NDArray[np.float64]
+    values: NDArray[Any]
     at: NDArray[np.float64] | None
     times: list[str] | None
     keys: list[str] | None
@@ -82,19 +84,23 @@ class Table:
         """Find a column by its header, regardless of case and outer spaces, or 1-based position."""
         return self._layout.index(column)
 
-    def read(self, size: int, numbers: Sequence[int], key: int | None = None) -> Batch | None:
+    def read(
+        self, size: int, numbers: Sequence[int], key: int | None = None, text: Collection[int] = ()
+    ) -> Batch | None:
         """Return the next rows, with the columns `numbers` as values; None at the end.
+
+        Those of them that are also in `text` keep their words.
 
         A file gives `size` rows until its end. A live input gives at once those that it has,
         up to `size`, and an empty batch if none comes within `WAIT` seconds.
         """
         self._held = self.position()  # it stays here after an error or a provisional row
-        batch = self._read(size, numbers, key)
+        batch = self._read(size, partial(self._batch, numbers, key, text))
         if batch is not None and not batch.provisional:
             self._held = None
         return batch
 
-    def _read(self, size: int, numbers: Sequence[int], key: int | None) -> Batch | None:
+    def _read(self, size: int, batch: Callable[[CellRows, bool], Batch]) -> Batch | None:
         if self._draining and not self._pipe:
             return None
         lines = self._rows.lines
@@ -102,15 +108,15 @@ class Table:
         if self._draining and lines.used == used:
             return None
         if rows.cells or not lines.ended or (self.live and lines.waiting):
-            return self._batch(rows, numbers, key, False)
+            return batch(rows, False)
         if lines.cut:
             rows = self._rows.take_cut()
-            return self._batch(rows, numbers, key, True) if rows.cells else None
+            return batch(rows, True) if rows.cells else None
         if (feed := lines.feed.successor()) is None:
             return None
         lines.feed.close()
         self._rows = RowReader(Lines(feed, lines.encoding), self._layout, self._gaps, True)
-        return self._batch(rows, numbers, key, False)
+        return batch(rows, False)
 
     def position(self) -> dict[str, Any]:
         """Return, as plain values, the place after the last batch that was not provisional."""
@@ -138,15 +144,23 @@ class Table:
         """Report the cells and lines that could not be read, since the start of the first run."""
         return self._gaps.notes()
 
-    def _batch(self, rows: CellRows, numbers: Sequence[int], key: int | None, cut: bool) -> Batch:
-        values = np.empty((len(rows.cells), len(numbers)))
+    def _batch(
+        self,
+        numbers: Sequence[int],
+        key: int | None,
+        text: Collection[int],
+        rows: CellRows,
+        cut: bool,
+    ) -> Batch:
+        values = np.empty((len(rows.cells), len(numbers)), object if text else float)
         at: NDArray[np.float64] | None = np.empty(0) if self.time else None
         times: list[str] | None = [] if self.time else None
         keys: list[str] | None = None if key is None else []
         if rows.cells:
             columns = rows.columns()
             for k, j in enumerate(numbers):
-                values[:, k] = self._converter.numbers(rows, columns, j)
+                convert = self._converter.words if j in text else self._converter.numbers
+                values[:, k] = convert(rows, columns, j)
             if self.time:
                 at, times = self._converter.times(rows, columns)
             if key is not None:

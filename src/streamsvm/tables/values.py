@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import chain
+from math import isnan
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,7 @@ Scan = Callable[[], AbstractContextManager[Iterable[CellRows]]]
 
 _PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _EXCEL_1970 = 25_569  # days
+_CODE = re.compile(r"\d+[de]\d+|none", re.IGNORECASE)  # among words, no number and no gap
 _NUMERIC_CELL = re.compile(r"\0 *([-+]?[\d.,]*\d(?:[eE][-+]?\d+)?) *(?=\0)")
 
 
@@ -39,6 +41,18 @@ class Converter:
         )
         self._count(rows, cells, stray, j, "number")
         return values
+
+    def words(self, rows: CellRows, columns: Columns, j: int) -> list[str]:
+        """Return column `j` as text. A gap is empty, and a number is written as Python would."""
+        layout, cells = self._layout, list(map(str.strip, columns[j]))
+        values, stray = numbers.convert(
+            cells, layout.marks[j] or ".", layout.grouped, self._missing
+        )
+        plain = ["" if isnan(value) else repr(value) for value in values.tolist()]
+        codes = (i for i, cell in enumerate(cells) if _CODE.fullmatch(cell))
+        for i in chain(stray, codes):
+            plain[i] = cells[i]
+        return plain
 
     def times(self, rows: CellRows, columns: Columns) -> tuple[NDArray[np.float64], list[str]]:
         """Return the times in seconds since 1970, and as written."""

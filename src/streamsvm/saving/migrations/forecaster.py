@@ -21,6 +21,7 @@ def from_1(old: dict[str, Any]) -> dict[str, Any]:
     }
     pool = {"members": members if engine["pool"] else [], "solvers": engine["pool"]}
     return old | {
+        "sensors": old["sensors"] | {"text_in": [], "known": []},
         "horizon": int(parameters["horizon"]),
         "engine": engine | {"settings": settings, "pool": pool},
         "waiting": old["waiting"] | {"most": int(parameters["max_waiting"])},
