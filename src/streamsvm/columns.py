@@ -1,6 +1,6 @@
 """Raw rows in: columns fixed by the first row and matched by name, and gaps marked as NaN."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -152,6 +152,19 @@ def numbers(name: str, values: Any) -> Floats:
         raise InputError(
             f"{name} must hold only numbers ({error}). Leave out other columns."
         ) from None
+
+
+def positions(what: str, chosen: Sequence[Hashable], names: one_row.Names, count: int) -> list[int]:
+    """Return the positions of the columns that a parameter lists by name, or else by position."""
+    places: dict[Hashable, int] = {j: j for j in range(count)}
+    places |= {name: j for j, name in enumerate(names or ())}
+    if unknown := [column for column in chosen if column not in places]:
+        offered = f"one of {list(names)}, or " if names else "rows with names, or "
+        raise InputError(
+            f"{what} has {unknown[0]!r}, which is no column. "
+            f"Give {offered}a position from 0 to {count - 1}."
+        )
+    return sorted({places[column] for column in chosen})
 
 
 def with_gaps(values: Floats) -> Floats:

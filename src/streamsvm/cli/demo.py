@@ -78,18 +78,24 @@ def _show_monitor(console: Console) -> None:
         truth[fault.rows] = 1
     [results], seconds = run_with_progress(map(job.step, [Rows(plant.values, truth)]), 1, "Plant")
 
-    table = _table("Simulated fault", "Rows", "Caught at", "Alarmed", "Blamed")
+    table = _table("Simulated fault", "Rows", "Caught at", "Blamed", "Read", "Expected")
     for fault in plant.faults:
         alarmed = [i for i in fault.rows if results.alarm[i]]
-        first, cause = (f"{alarmed[0] + 1:,}", results.cause[alarmed[0]]) if alarmed else ("–", "")
         rows = f"{fault.rows.start + 1:,}-{fault.rows.stop:,}"
-        table.add_row(fault.description, rows, first, f"{len(alarmed)} of {len(fault.rows)}", cause)
+        caught = ["–"]
+        if alarmed:
+            first = alarmed[0]
+            readings = (
+                f"{value:.4g}" for value in (results.reading[first], results.expected[first])
+            )
+            caught = [f"{first + 1:,}", results.cause[first], *readings]
+        table.add_row(fault.description, rows, *caught)
     console.print(table)
 
-    found = job.tally.detection
+    found, aim = job.tally.detection, job.summary()["parameters"]["false_alarm_rate"]
     console.print(
         f"False alarms on {found.false_alarms:,} of {found.normal.total():,} normal rows "
-        f"({found.false_alarm_rate:.1%}; the aim is 1%)."
+        f"({found.false_alarm_rate:.1%}; the aim is at most {aim:.1%})."
     )
     console.print(speed_line(job.tally.rows, seconds))
 

@@ -9,6 +9,7 @@ from streamsvm.run.request import Request
 
 
 @click.command()
+@options.context
 @click.option(
     "--warmup",
     type=int,
@@ -21,7 +22,7 @@ from streamsvm.run.request import Request
     type=options.Number(0, 0.5, min_open=True),
     metavar="P",
     default=defaults.FALSE_ALARM_RATE,
-    help="The share of normal rows that may alarm.",
+    help="At most this share of normal rows may alarm.",
 )
 @click.option(
     "--policy",
@@ -51,18 +52,19 @@ from streamsvm.run.request import Request
 @click.option(
     "--events",
     type=click.Path(dir_okay=False, writable=True, allow_dash=True),
-    help="Also write each event, once it has ended, to this CSV file.",
+    help="Also write each event to this CSV file: when it ends or, if still open, when the run does.",
 )
 @running.run_options
 def monitor(request: Request) -> None:
     """Raise alarms on unusual rows, and name the sensor behind each.
 
     FILE is a table, or - for standard input. Name a column by its header or its position,
-    counting from 1. Writes row,score,p_value,alarm,status,cause, after the time and --by columns,
-    if any.
+    counting from 1. Writes row,score,p_value,alarm,status,cause,reading,expected, after the time
+    and --by columns, if any. The last two are those of the cause, in its own units.
 
-    Each row is judged from earlier rows only. Under the policy hold, alarms that last for 1,024
-    rows, or mild ones that last for 128, become the new normal; the summary lists each time.
+    Each row is judged from earlier rows only. The monitor may adapt to a lasting change, so as to
+    see the next, but its event stays open until the readings return. The summary puts the worst
+    events first.
     """
     with running.opened(request) as run:
         table, settings = run.table, dict(run.settings)
@@ -70,16 +72,23 @@ def monitor(request: Request) -> None:
         running.require_times(table, settings["window"])
         y = None if truth is None else reading.number_column(table, truth)
         reserved = [j for j in (y, run.key) if j is not None]
-        columns = reading.choose_columns(table, request.features, request.ignore, reserved)
-        if not columns:
-            raise InputError("No column with numbers is left to monitor.")
+        taken = [*reserved, *reading.indices(table, request.ignore)]
+        context = reading.context_columns(table, settings.pop("context"), taken)
+        sensors = reading.choose_columns(
+            table, request.features, request.ignore, [*reserved, *context]
+        )
+        if not sensors:
+            remedy = " Those of --context never alarm; name fewer there." * bool(context)
+            raise InputError(f"No column with numbers is left to monitor.{remedy}")
         from streamsvm import Monitor
         from streamsvm.monitor.job import MonitorJob
         from streamsvm.run.table_run import TableSource
 
-        sensors = [table.names[j] for j in columns]
-        source = TableSource(table, columns, y, run.key, reserved)
-        job = MonitorJob(Monitor(**settings), sensors)
-        names = sensors, None if y is None else table.names[y]
+        columns, text = [*sensors, *context], reading.text_columns(table, context)
+        source = TableSource(table, columns, y, run.key, reserved, text=text)
+        model = Monitor(**settings, context=list(range(len(sensors), len(columns))))
+        job = MonitorJob(model, [table.names[j] for j in columns])
+        judged, explaining = job.names[: len(sensors)], job.names[len(sensors) :]
+        names = judged, None if y is None else table.names[y], explaining
         with running.reported(run, source, job, names, summary.monitor_lines) as runner:
             runner.run()

@@ -77,6 +77,15 @@ features = click.option(
     help="Use only these columns, separated by commas.  [default: all that hold numbers]",
 )
 
+context = click.option(
+    "--context",
+    metavar="COLS",
+    multiple=True,
+    callback=_split_columns,
+    help="Columns of numbers or text, such as a load or a mode, that explain the sensors and "
+    "never alarm.",
+)
+
 ignore = click.option(
     "--ignore",
     metavar="COLS",

@@ -104,10 +104,38 @@ def choose_columns(
     table: "Table", features: Sequence[str], ignore: Sequence[str], reserved: Sequence[int]
 ) -> list[int]:
     """Return the columns that --features names, or else those of numbers, without the others."""
-    left_out = {*reserved, *map(table.index, _rejoined(table, ignore))}
-    named = [number_column(table, name) for name in _rejoined(table, features)]
+    left_out = {*reserved, *indices(table, ignore)}
+    named = [
+        j if (j := table.index(name)) in left_out else number_column(table, name)
+        for name in _rejoined(table, features)
+    ]
     usual = [j for j, kind in enumerate(table.kinds) if kind == "number"]
     return [j for j in dict.fromkeys(named or usual) if j not in left_out]
+
+
+def context_columns(table: "Table", names: Sequence[str], taken: Sequence[int]) -> list[int]:
+    """Return the columns that --context names, of which none may have another part."""
+    columns = indices(table, names)
+    for j in columns:
+        name = quoted(table.names[j])
+        if table.kinds[j] == "time":
+            raise InputError(f"Column {name} holds times; leave it out of --context.")
+        if j in taken:
+            raise InputError(
+                f"Column {name} is also given for --by, --truth or --ignore; "
+                "leave it out of --context."
+            )
+    return columns
+
+
+def text_columns(table: "Table", columns: Sequence[int]) -> list[int]:
+    """Return those of the columns that hold words, or may yet."""
+    return [j for j in columns if table.tentative or table.kinds[j] in ("text", "empty")]
+
+
+def indices(table: "Table", names: Sequence[str]) -> list[int]:
+    """Find the columns that an option lists."""
+    return list(dict.fromkeys(map(table.index, _rejoined(table, names))))
 
 
 def _rejoined(table: "Table", parts: Sequence[str]) -> list[str]:

@@ -4,11 +4,13 @@ import functools
 import operator
 from collections.abc import Iterator, Mapping
 from math import isnan
+from statistics import median_low
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from streamsvm.monitor.events import Event
     from streamsvm.monitor.highlights import Highlights
+    from streamsvm.monitor.job import Tally
     from streamsvm.monitor.truth import Detection
     from streamsvm.run.fleet import Ending
     from streamsvm.run.runner import Runner
@@ -69,62 +71,102 @@ def monitor_lines(endings: "Mapping[str, Ending]", keyed: bool) -> Iterator[str]
     tally = _total(endings)
     statuses = tally.statuses
     yield from _counts({"for warm-up": statuses["warmup"], "with no reading": statuses["missing"]})
+    yield from _warm_up_lines(endings, tally, keyed)
     if not tally.scored:
-        yield "No row was scored: too few rows to finish the warm-up; lower --warmup."
         return
     if statuses["calibrating"]:
         yield (
             f"{statuses['calibrating']:,} rows could alarm only on gross faults: too few scores "
             "were known for this --false-alarm-rate. A longer --warmup gives more."
         )
-    line = f"Alarms on {tally.alarms:,} of {tally.scored:,} scored rows"
-    line += f" ({tally.alarms / tally.scored:.1%})"
-    yield from _by_key(line, endings) if keyed else _by_event(line, tally.events)
+    yield (
+        f"Alarms on {tally.alarms:,} of {tally.scored:,} scored rows "
+        f"({tally.alarms / tally.scored:.1%})."
+    )
+    if tally.events.counts:
+        yield _event_counts(tally.events)
+        yield from _by_key(endings) if keyed else _by_event(tally.events)
     if tally.detection.rows:
         yield _truth_line(tally.detection)
 
 
-def _by_key(line: str, endings: "Mapping[str, Ending]") -> Iterator[str]:
-    tallies = {key: ending.tally for key, ending in endings.items()}
-    worst = sorted(tallies, key=lambda key: -tallies[key].alarms)[:EVENTS]
-    yield f"{line}{'; the keys with most:' if tallies[worst[0]].alarms else '.'}"
-    for key in worst:
-        if alarms := tallies[key].alarms:
-            (sensor,) = tallies[key].leading_sensors(1)
-            yield f"  {key!r}: {alarms:,} alarmed; mostly {sensor}"
-    if renewed := [repr(key) for key in tallies if tallies[key].statuses["new normal"]]:
-        named = ", ".join(renewed[:KEYS]) + ", ..." * (len(renewed) > KEYS)
-        yield f"Keys that took a new normal by themselves, {len(renewed):,} in all: {named}"
+def _warm_up_lines(endings: "Mapping[str, Ending]", tally: "Tally", keyed: bool) -> Iterator[str]:
+    """Say so if most rows, or whole keys, were never judged, and what would help."""
+    from streamsvm.monitor.monitor import LEAST_WARMUP
+
+    share = tally.statuses["warmup"] / max(tally.rows, 1)
+    unscored = sum(not ending.tally.scored for ending in endings.values())
+    if not tally.scored:
+        yield "No row was scored: too few rows to finish the warm-up."
+    elif share > 0.5:
+        yield f"Most of this run was warm-up: {share:.0%} of the rows were not judged."
+    if keyed and unscored and tally.scored:
+        yield f"Keys that never finished the warm-up: {unscored:,} of {len(endings):,}."
+    if share <= 0.5:
+        return
+    warmup = next(iter(endings.values())).summary["parameters"]["warmup"]
+    usual = median_low(ending.tally.rows for ending in endings.values())
+    if tally.statuses["warmup"] > 2 * warmup * len(endings):
+        yield "A --context column that takes new values prolongs the warm-up; leave that one out."
+    elif (shorter := max(LEAST_WARMUP, usual // 4)) < min(warmup, usual):
+        each = f"Each key warms up by itself, and a usual one has {usual:,} rows. " * keyed
+        yield f"{each}Set --warmup {shorter}, or give a longer history."
+    else:
+        yield f"Give a longer history: --warmup is at least {LEAST_WARMUP} rows{' a key' * keyed}."
 
 
-def _by_event(line: str, events: "Highlights") -> Iterator[str]:
-    count = events.counts["alarm"]
-    yield f"{line}, in {count:,} event{'s' * (count > 1)}{_largest(count)}" if count else f"{line}."
-    for event in events.alarms[:EVENTS]:
-        sensors = ", ".join(f"{name} ({share:.0%})" for name, share in event.sensors)
-        yield f"  {_place(event)}: {event.alarms:,} alarmed; {sensors}"
-    if count := events.counts["missing"]:
-        yield f"Spells of a missing sensor, {count:,} in all{_largest(count)}"
-        for event in events.missing[:EVENTS]:
-            yield f"  {_place(event)}: {event.sensors[0][0]}"
-    if count := events.counts["new normal"]:
-        newest = f"; the last {len(events.new_normals):,}" * (count > len(events.new_normals))
-        yield f"New normals taken automatically, {count:,} in all{newest}:"
-        for event in events.new_normals:
-            sensors = ", ".join(str(name) for name, _ in event.sensors)
-            yield f"  {_place(event)}: after alarms on {sensors}"
+def _event_counts(events: "Highlights") -> str:
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(events.counts.items()))
+    return f"Events: {kinds}." + f" Still open: {events.still_open:,}." * bool(events.still_open)
 
 
-def _largest(count: int) -> str:
-    return f"; the {EVENTS} largest:" if count > EVENTS else ":"
+def _by_key(endings: "Mapping[str, Ending]") -> Iterator[str]:
+    events = {key: e.tally.events for key, e in endings.items() if e.tally.events.worst}
+    ranked = sorted(events, key=lambda key: -events[key].worst[0].severity)
+    yield "The worst keys, each with its worst event:"
+    for key in ranked[:EVENTS]:
+        yield f"  {key!r}: {_event_line(events[key].worst[0])}"
+    if unsettled := [repr(key) for key in ranked if events[key].still_open]:
+        named = ", ".join(unsettled[:KEYS]) + ", ..." * (len(unsettled) > KEYS)
+        yield f"Keys with an open event, {len(unsettled):,} in all: {named}"
 
 
-def _place(event: "Event") -> str:
+def _by_event(events: "Highlights") -> Iterator[str]:
+    """List the worst events, and then those that are open or of a kind that was not among them."""
+    ranked = [event for event in events.worst if event.kind != "new normal"]
+    first, rest = ranked[:EVENTS], ranked[EVENTS:]
+    lists = {"The worst first": first, "Also open": [event for event in rest if event.open]}
+    for kind, title in ("missing", "Missing sensors"), ("outage", "Outages"):
+        if all(event.kind != kind for event in first):
+            lists[title] = [event for event in rest if event.kind == kind and not event.open]
+    lists["New normals"] = [event for event in events.worst if event.kind == "new normal"]
+    for title, listed in lists.items():
+        if listed:
+            yield f"{title}:"
+            yield from (f"  {_event_line(event)}" for event in listed[:EVENTS])
+
+
+def _event_line(event: "Event") -> str:
     from streamsvm import clock
-    from streamsvm.monitor.highlights import rows_text
+    from streamsvm.monitor.highlights import outage_text, reading_text, rows_text
 
-    rows = rows_text(event)
-    return rows if event.start_time is None else f"{rows} ({clock.text(event.start_time)})"
+    place, sensors = rows_text(event), [str(name) for name, _ in event.sensors]
+    if event.kind == "outage":
+        return f"{place}: {outage_text(event)}; severity {event.severity:,.1f}"
+    if event.start_time is not None:
+        place += f" ({clock.text(event.start_time)})"
+    if event.kind == "new normal":
+        return f"{place}: after alarms on {', '.join(sensors)}"
+    if event.kind == "missing":
+        facts = [f"{sensors[0]} gave no reading"]
+    else:
+        others = f", with {', '.join(sensors[1:])}" * (len(sensors) > 1)
+        facts = [
+            (reading_text(event) or "".join(sensors[:1])) + others,
+            f"{event.alarms:,} alarmed",
+        ]
+    facts += [f"severity {event.severity:,.1f}", *["still open"] * event.open]
+    return f"{place}: {'; '.join(facts)}"
 
 
 def _truth_line(detection: "Detection") -> str:

@@ -1,7 +1,7 @@
 """What the report of a monitor records and shows."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,12 +22,17 @@ from streamsvm.console.page import (
 from streamsvm.console.recorder import Recorder
 from streamsvm.core.buffers import Floats
 from streamsvm.monitor.events import Event
-from streamsvm.monitor.highlights import Highlights, rows_text
+from streamsvm.monitor.highlights import Highlights, outage_text, reading_text, rows_text
 from streamsvm.monitor.job import Results, Tally
 from streamsvm.monitor.truth import Detection
 
 _STRETCHES = {"fault": "Labelled fault", "renewed": "New normal"}
-_KINDS = {"alarm": "Alarms", "missing": "Missing sensor", "new normal": "New normal"}
+_KINDS = {
+    "alarm": "Alarms",
+    "missing": "Missing sensor",
+    "outage": "Outage",
+    "new normal": "New normal",
+}
 _SENSORS = 8
 _UNDER_THRESHOLD = 1e-3  # how far the logarithmic axis may reach below the usual threshold
 
@@ -38,6 +43,7 @@ class Names(NamedTuple):
     file: str
     sensors: list[str]
     truth: str | None
+    context: Sequence[str] = ()
 
 
 def new_recorder(buckets: int) -> Recorder:
@@ -66,6 +72,7 @@ def page(recorder: Recorder, tally: Tally, summary: Mapping[str, Any], names: Na
     aim = 100 * settings["false_alarm_rate"]
     facts = {
         "Sensors": ", ".join(names.sensors),
+        "Context": ", ".join(names.context),
         "Policy": settings["policy"],
         "Warm-up": counted(settings["warmup"]),
         "Window": counted(settings["window"]),
@@ -94,9 +101,9 @@ def _figures(tally: Tally, aim: float) -> list[Figure]:
         return [rows, Figure("Rows alarmed", "–", "the warm-up did not finish")]
     counts, share = tally.events.counts, tally.alarms / tally.scored
     return [
-        Figure("Rows alarmed", f"{share:.1%}", f"{aim:g}% would be chance"),
+        Figure("Rows alarmed", f"{share:.1%}", f"up to {aim:g}% would be chance"),
         Figure("Alarm events", f"{counts['alarm']:,}", f"{counted(tally.alarms)} alarmed"),
-        Figure("New normals", f"{counts['new normal']:,}", "taken automatically"),
+        Figure("Still open", f"{tally.events.still_open:,}", "events that have not ended"),
         rows,
     ]
 
@@ -144,16 +151,22 @@ def _alarm_rate(recorder: Recorder, tally: Tally, aim: float) -> Plot:
 
 
 def _events(highlights: Highlights) -> Listing:
-    events, count = sorted(highlights.kept(), key=lambda e: e.start), highlights.counts.total()
-    chosen = f"The {len(events):,} largest of {count:,}. " * (len(events) < count)
-    note = f"{chosen}Choose one to see it in the charts." if events else "There were none."
+    events, count = highlights.worst, highlights.counts.total()
+    chosen = f"{len(events):,} of {count:,}, the worst" if len(events) < count else "The worst"
+    note = f"{chosen} first. Choose one to see it in the charts." if events else "There were none."
     return Listing("Events", note, list(map(_entry, events)))
 
 
 def _entry(event: Event) -> Entry:
-    title = f"{_KINDS[event.kind]}, {rows_text(event)}"
+    title = f"{_KINDS[event.kind]}, {rows_text(event)}" + ", still open" * event.open
     notes = [] if event.start_time is None else [clock.text(event.start_time)]
+    if event.kind == "outage":
+        notes = [outage_text(event)]
+    if reading := reading_text(event):
+        notes.append(reading)
     if event.alarms:
-        notes.append(f"{event.alarms:,} alarmed, peak {event.peak_score:.4g}")
+        notes.append(f"{event.alarms:,} alarmed")
+    if event.severity:
+        notes.append(f"severity {event.severity:,.1f}")
     sensors = {str(name): share for name, share in event.sensors}
     return Entry(title, "; ".join(notes), event.start, event.end, sensors)

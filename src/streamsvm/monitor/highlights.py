@@ -1,5 +1,6 @@
 """A job's events: those worth keeping for a summary, and their lines in a file."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,11 +9,12 @@ from typing import Any
 from streamsvm import clock
 from streamsvm.monitor.events import LEADING, Event
 
-LARGEST, NEW_NORMALS = 20, 1000
+WORST = 20
 
 COLUMNS = (
     *("kind", "start", "end", "start_time", "end_time", "alarms", "peak", "peak_score"),
     *(f"{name}_{rank}" for rank in range(1, LEADING + 1) for name in ("sensor", "share")),
+    *("severity", "open", "reading", "expected"),
 )
 
 
@@ -21,13 +23,32 @@ def cells(event: Event) -> list[object]:
     times = [None if t is None else clock.text(t) for t in (event.start_time, event.end_time)]
     line = [event.kind, event.start, event.end, *times, event.alarms, event.peak, event.peak_score]
     leading = [cell for pair in event.sensors for cell in pair]
-    return [*line, *leading, *[None] * (2 * LEADING - len(leading))]
+    line += [*leading, *[None] * (2 * LEADING - len(leading))]
+    return [*line, event.severity, int(event.open), event.reading, event.expected]
 
 
 def rows_text(event: Event) -> str:
     """Say which rows an event covers."""
     start, end = event.start, event.end
     return f"row {start:,}" if start == end else f"rows {start:,} to {end:,}"
+
+
+def reading_text(event: Event) -> str:
+    """Say what the leading sensor read at the peak, and what was expected; empty if unknown."""
+    reading, expected = event.reading, event.expected
+    if reading is None or expected is None or not event.sensors:
+        return ""
+    # Enough digits to show two of the difference, however large the level is beside it.
+    size, difference = max(abs(reading), abs(expected)), abs(reading - expected)
+    digits = 4 if difference == 0 else max(4, math.ceil(math.log10(size / difference)) + 2)
+    first, second = (f"{float(f'{value:.{digits}g}'):,.15g}" for value in (reading, expected))
+    return f"{event.sensors[0][0]} read {first}, expected {second}"
+
+
+def outage_text(event: Event) -> str:
+    """Say from when to when no rows came."""
+    times = (clock.text(t) for t in (event.start_time, event.end_time) if t is not None)
+    return f"no rows from {' to '.join(times)}"
 
 
 def for_results(event: Event, names: Sequence[str]) -> Event:
@@ -48,35 +69,31 @@ class Highlights:
 
     Attributes
     ----------
-    alarms, missing : list of Event
-        The 20 with the most alarmed rows, and the 20 longest spells of a missing sensor.
-    new_normals : list of Event
-        The newest 1,000 that the monitor took by itself.
+    still_open : int
+        The events that had not ended when the input did.
+    worst : list of Event
+        The worst first: up to 20 of each kind that have ended, and 20 that are open.
     """
 
     counts: Counter[str] = field(default_factory=Counter)
-    alarms: list[Event] = field(default_factory=list)
-    missing: list[Event] = field(default_factory=list)
-    new_normals: list[Event] = field(default_factory=list)
+    still_open: int = 0
+    worst: list[Event] = field(default_factory=list)
 
     def __add__(self, other: "Highlights") -> "Highlights":
-        both = Highlights(self.counts + other.counts)
-        both._keep([*self.kept(), *other.kept()])
-        return both
-
-    def kept(self) -> list[Event]:
-        """Return the chosen events of every kind."""
-        return [*self.alarms, *self.missing, *self.new_normals]
+        worst = _worst([*self.worst, *other.worst])
+        return Highlights(self.counts + other.counts, self.still_open + other.still_open, worst)
 
     def count(self, events: Sequence[Event]) -> None:
-        """Add events that have ended."""
+        """Add events that will not change any more."""
         self.counts.update(event.kind for event in events)
-        self._keep(events)
+        self.still_open += sum(event.open for event in events)
+        self.worst = _worst([*self.worst, *events])
 
-    def _keep(self, events: Iterable[Event]) -> None:
-        lists = {"alarm": self.alarms, "missing": self.missing, "new normal": self.new_normals}
-        for event in events:
-            lists.get(event.kind, []).append(event)
-        self.alarms.sort(key=lambda event: (-event.alarms, -(event.peak_score or 0.0)))
-        self.missing.sort(key=lambda event: event.start - event.end)
-        del self.alarms[LARGEST:], self.missing[LARGEST:], self.new_normals[:-NEW_NORMALS]
+
+def _worst(events: Iterable[Event]) -> list[Event]:
+    kept, places = [], Counter[tuple[str, bool]]()
+    for event in sorted(events, key=lambda event: (-event.severity, event.start)):
+        places[event.kind, event.open] += 1
+        if places[event.kind, event.open] <= WORST:
+            kept.append(event)
+    return kept

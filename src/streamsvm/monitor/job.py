@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from streamsvm.columns import numbers
 from streamsvm.core.buffers import Floats
 from streamsvm.errors import InputError
 from streamsvm.monitor.events import MOST_EVENTS, QUIET, Event
@@ -25,6 +26,8 @@ class Results(NamedTuple):
     alarm: NDArray[np.bool_]
     status: NDArray[np.str_]
     cause: NDArray[np.str_]
+    reading: Floats
+    expected: Floats
     threshold: Floats
     truth: Floats
 
@@ -83,7 +86,7 @@ class MonitorJob:
     if it is faulty, and NaN if that is unknown.
     """
 
-    COLUMNS = Results._fields[:5]
+    COLUMNS = Results._fields[:7]
 
     monitor: Monitor
     names: list[str]
@@ -108,14 +111,13 @@ class MonitorJob:
         for part in list(rows.batches(size)) or [rows]:
             verdicts.append(self.monitor.stream(part.X, part.at))
             events += self.monitor.take_finished_events()
-        return self._counted(joined(verdicts), truth, events)
+        return self._counted(joined(verdicts), rows.X, truth, events)
 
     def blank(self, count: int, status: str) -> Results:
         """Return results for rows that were not run."""
         unknown, quiet = np.full(count, np.nan), np.zeros(count, bool)
-        return Results(
-            unknown, unknown, quiet, np.full(count, status), np.full(count, ""), unknown, unknown
-        )
+        words = np.full(count, status), np.full(count, "")
+        return Results(unknown, unknown, quiet, *words, unknown, unknown, unknown, unknown)
 
     def take_events(self) -> list[Event]:
         """Return the events that ended since the last call. Their rows count from 1."""
@@ -127,16 +129,22 @@ class MonitorJob:
         return self.monitor.summary()
 
     def finish(self, steps: int = 0) -> Results:
-        """End the input, and with it the events that were still open. The results have no rows."""
-        nothing = self.monitor.stream(np.empty((0, len(self.names))))
-        return self._counted(nothing, nothing.score, self.monitor.events)
+        """End the input, and hand over the events that are still open. The results have no rows."""
+        X = np.empty((0, len(self.names)))
+        return self._counted(self.monitor.stream(X), X, np.empty(0), self.monitor.events)
 
-    def _counted(self, verdict: Verdict, truth: Floats, events: list[Event]) -> Results:
+    def _counted(
+        self, verdict: Verdict, X: NDArray[Any], truth: Floats, events: list[Event]
+    ) -> Results:
         leaders = np.where(verdict.alarm, verdict.contributions.argmax(axis=1), -1)
         cause = np.array([*self.names, ""])[leaders]
+        reading, expected = np.full((2, len(X)), np.nan)
+        alarmed = np.flatnonzero(verdict.alarm)
+        reading[alarmed] = numbers("X", X[alarmed, leaders[alarmed]].tolist())
+        expected[alarmed] = verdict.expected[alarmed, leaders[alarmed]]
         named = [for_results(event, self.names) for event in events]
         columns = verdict.score, verdict.p_value, verdict.alarm, verdict.status, cause
-        results = Results(*columns, verdict.threshold, truth)
+        results = Results(*columns, reading, expected, verdict.threshold, truth)
         self.tally.count(results, named)
         self._ended += named
         return results

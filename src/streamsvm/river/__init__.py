@@ -7,7 +7,7 @@ Their `window` is finite by default, as River expects bounded memory on an endle
 
 import copy
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from sklearn.exceptions import NotFittedError
@@ -211,7 +211,9 @@ class Monitor(_Adapter, base.AnomalyDetector):
     """A monitor of raw sensor rows that needs no scaler and no tuning, as a River anomaly detector.
 
     The parameters are those of `streamsvm.Monitor`. River's rows have no times, so `window` is a
-    count. The first row learned fixes the features. New ones are ignored, and one that is missing,
+    count. `context` lists keys, whose values may be text.
+
+    The first row learned fixes the features. New ones are ignored, and one that is missing,
     None or NaN is a gap; the first time, a warning says so. Give `learn_one` every row, in order:
     the policy decides what is learned.
 
@@ -243,20 +245,22 @@ class Monitor(_Adapter, base.AnomalyDetector):
         false_alarm_rate: float = monitor_defaults.FALSE_ALARM_RATE,
         policy: str = monitor_defaults.POLICY,
         lags: int | str = monitor_defaults.LAGS,
+        context: Sequence[Hashable] = (),
     ) -> None:
         self.window = window
         self.warmup = warmup
         self.false_alarm_rate = false_alarm_rate
         self.policy = policy
         self.lags = lags
+        self.context = context
         self.model = monitor.Monitor(**self._get_params())
         self.verdict: monitor.Verdict | None = None
-        self._features = FixedFeatures(keep_gaps=True)
+        self._features = FixedFeatures(keep_gaps=True, text=context)
 
     def learn_one(self, x: Mapping[Any, Any]) -> None:
         """Judge one row, and learn it if the policy does."""
         if row := self._features.read(x):
-            self.verdict = self.model.observe(dict(zip(self._features.names, row, strict=True)))
+            self.verdict = self.model.observe(self._named(row))
             self._features.remember(row)
 
     def score_one(self, x: Mapping[Any, Any]) -> float:
@@ -265,5 +269,8 @@ class Monitor(_Adapter, base.AnomalyDetector):
         It is 0.0 while the model warms up, and for a row without any reading.
         """
         row = self._features.read(x)
-        score = self.model.peek(row) if row else math.nan
+        score = self.model.peek(self._named(row)) if row else math.nan
         return 0.0 if math.isnan(score) else score
+
+    def _named(self, row: list[float]) -> dict[Hashable, float]:
+        return dict(zip(self._features.names, row, strict=True))

@@ -2,8 +2,10 @@
 
 import math
 import warnings
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from typing import Any
+
+from streamsvm.one_row import is_gap
 
 
 class FixedFeatures:
@@ -12,7 +14,8 @@ class FixedFeatures:
     `read` a row, give it to the model, and `remember` it once the model has learned it. So a row
     that is only predicted, or is refused, neither fixes the features nor fills a later gap.
 
-    With `keep_gaps`, a gap is NaN, for a model that fills gaps itself.
+    With `keep_gaps`, a gap is NaN, for a model that fills gaps itself. The keys of `text` are
+    always features, and their words are passed on as they are.
 
     Attributes
     ----------
@@ -21,8 +24,8 @@ class FixedFeatures:
         value is text, a date or the like is left out.
     """
 
-    def __init__(self, keep_gaps: bool = False) -> None:
-        self._keep_gaps = keep_gaps
+    def __init__(self, keep_gaps: bool = False, text: Collection[Hashable] = ()) -> None:
+        self._keep_gaps, self._text = keep_gaps, text
         self.names: list[Hashable] = []
         self._last: list[float] = []
         self._fixed = self._warned = False
@@ -34,7 +37,8 @@ class FixedFeatures:
         in the first row. The result is empty if there are no features.
         """
         if not self._fixed:
-            self.names = sorted((name for name in x if _is_feature(x[name])), key=repr)
+            numeric = {name for name in x if _is_feature(x[name])}
+            self.names = sorted(numeric and {*numeric, *self._text}, key=repr)
         values: list[Any] = list(map(x.get, self.names))
         if len(x) != len(values) and not self._warned:
             self._warn(x)
@@ -47,15 +51,19 @@ class FixedFeatures:
         if not self._warned:
             self._warn(x)
         past = [math.nan] * len(values) if self._keep_gaps else self._last or [0.0] * len(values)
-        return [_finite(value, last) for value, last in zip(values, past, strict=True)]
+        return [self._value(x, name, last) for name, last in zip(self.names, past, strict=True)]
 
     def remember(self, row: list[float]) -> None:
         """Record that the row that `read` last returned was learned."""
         self._last, self._fixed = row, True
 
+    def _value(self, x: Mapping[Any, Any], name: Hashable, otherwise: float) -> Any:
+        value = x.get(name)
+        return value if name in self._text and isinstance(value, str) else _finite(value, otherwise)
+
     def _warn(self, x: Mapping[Any, Any]) -> None:
         ignored = [name for name in x if name not in self.names]
-        gaps = [name for name in self.names if math.isnan(_finite(x.get(name), math.nan))]
+        gaps = [name for name in self.names if is_gap(self._value(x, name, math.nan))]
         actions = [f"Ignoring the new or non-numeric features {ignored}."] * bool(ignored)
         last = "with the last learned value (0 if none)"
         source = "from the other features" if self._keep_gaps else last

@@ -14,7 +14,7 @@ from streamsvm.monitor.job import MonitorJob
 from streamsvm.monitor.monitor import Monitor
 from streamsvm.rows import Rows, joined
 from streamsvm.run import executors
-from streamsvm.run.fleet import FAILED, Batch, Fleet, Jobs, Outcome
+from streamsvm.run.fleet import FAILED, Batch, Fleet, Job, Jobs, Outcome
 from streamsvm.run.runner import Listener, Runner, Source
 
 
@@ -40,7 +40,7 @@ def run_by(
     by, target, time : str
         The columns of the keys, of the label (for a `Forecaster`) and of the times, if any.
     features : sequence of str, optional
-        By default, every other column.
+        By default, every other column. Those of a monitor's `context` may hold text.
     jobs : int
         The worker processes. With more than one, call this under `if __name__ == "__main__":`.
     scheduler : str, optional
@@ -58,7 +58,7 @@ def run_by(
     >>> from streamsvm import Monitor, run_by
     >>> rows = pd.DataFrame({"pump": ["a", "b"] * 300, "flow": np.sin(np.arange(600.0))})
     >>> list(run_by(Monitor(), rows, by="pump"))
-    ['pump', 'score', 'p_value', 'alarm', 'status', 'cause']
+    ['pump', 'score', 'p_value', 'alarm', 'status', 'cause', 'reading', 'expected']
     """
     if not isinstance(model, Forecaster | Monitor) or model.export().get("next_id"):
         raise InputError("model must be a new Forecaster() or Monitor(), which has seen no row.")
@@ -67,20 +67,14 @@ def run_by(
     if not isinstance(by, Hashable) or by in (*ForecastJob.COLUMNS, *MonitorJob.COLUMNS):
         raise InputError(f"`by` must be one column, not named like a result column; got {by!r}.")
     copied = [name for name in (time, by) if name is not None]
-    offered = frame.columns if features is None else features
+    offered = frame.columns if features is None else [*features, *_other_context(model, features)]
     names = [name for name in offered if name not in (*copied, target)]
     if unknown := [name for name in (*copied, *names, target or by) if name not in frame.columns]:
         raise InputError(f"The frame has no column {unknown[0]!r}; it has {list(frame.columns)}.")
-    X = np.empty((len(frame), len(names)))
-    for j, name in enumerate(names):
-        X[:, j] = columns.numbers(f"Column {name!r}", frame[[name]])[:, 0]
+    job, text_in = _job(model, names)
+    X = _features(frame, names, text_in)
     y = None if target is None else columns.numbers(f"Column {target!r}", frame[target])
     at = None if time is None else clock.all_seconds(frame[time], len(frame))
-    job = (
-        ForecastJob(model)
-        if isinstance(model, Forecaster)
-        else MonitorJob(model, list(map(str, names)))
-    )
     results = _Results([job.blank(0, FAILED)])
     source = _FrameSource(Rows(X, y, at), list(map(repr, frame[by].to_list())))
     with executors.opened(Jobs(job, isolated=True), jobs, scheduler) as workers:
@@ -90,6 +84,30 @@ def run_by(
         {name: frame[name] for name in copied}
         | {name: getattr(whole, name) for name in job.COLUMNS}
     )
+
+
+def _other_context(model: Forecaster | Monitor, features: Sequence[str]) -> list[str]:
+    context = model.summary()["parameters"].get("context", ())
+    return [name for name in context if isinstance(name, str) and name not in features]
+
+
+def _job(model: Forecaster | Monitor, names: list[Any]) -> tuple[Job, list[int]]:
+    """Return the job for columns with these names, and the positions that may hold text."""
+    if isinstance(model, Forecaster):
+        return ForecastJob(model), []
+    parameters = model.summary()["parameters"]
+    context = columns.positions("context", parameters["context"], names, len(names))
+    by_position = Monitor(**parameters | {"context": context})  # a job's rows have no names
+    return MonitorJob(by_position, list(map(str, names))), context
+
+
+def _features(frame: Any, names: list[Any], text_in: list[int]) -> columns.Cells:
+    text = {j: frame[names[j]].to_list() for j in text_in}
+    text = {j: cells for j, cells in text.items() if any(isinstance(c, str) for c in cells)}
+    X = np.empty((len(frame), len(names)), object if text else float)
+    for j, name in enumerate(names):
+        X[:, j] = text.get(j) or columns.numbers(f"Column {name!r}", frame[[name]])[:, 0]
+    return X
 
 
 @dataclass
