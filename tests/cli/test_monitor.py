@@ -15,10 +15,10 @@ def verdicts(run, table, *options):
 def test_writes_a_line_per_row_and_counts_the_alarms(run, plant_csv):
     result = run("monitor", plant_csv)
     rows = pd.read_csv(StringIO(result.stdout))
-    assert list(rows) == ["row", "score", "p_value", "alarm", "status", "cause"]
+    assert list(rows) == ["row", "score", "p_value", "alarm", "status", "cause", "reading", "expected"]
     assert list(rows.status == "warmup") == [True] * 256 + [False] * 144
     assert list(rows.cause.notna()) == list(rows.alarm == 1)
-    assert rows.alarm.equals((rows.p_value <= 0.01).astype("int64"))
+    assert rows.alarm.equals((rows.p_value <= 0.001).astype("int64"))
     assert f"Alarms on {rows.alarm.sum()} of 144 scored rows" in result.stderr
 
 
@@ -26,7 +26,7 @@ def test_a_spike_alarms_and_names_its_column_unless_that_is_ignored(run, plant_c
     table = pd.read_csv(plant_csv)
     spiked = table.copy()
     spiked.loc[300, "b"] = 40
-    assert list(verdicts(run, spiked).loc[300, ["alarm", "cause"]]) == [1, "b"]
+    assert list(verdicts(run, spiked).loc[300, ["alarm", "cause", "reading"]]) == [1, "b", 40]
     assert verdicts(run, spiked, "--ignore", "b").equals(verdicts(run, table, "--ignore", "b"))
 
 
@@ -119,3 +119,35 @@ def test_runs_a_skab_file(run, data_dir):
     assert len(rows) == len(pd.read_csv(path))
     assert rows.score[256:].notna().all()
     assert rows.alarm.any()
+
+
+def test_one_gross_spike_in_a_long_healthy_run_is_listed_first(run, tmp_path):
+    table = faulty(120_000, slice(0))
+    table.loc[70_000, "b"] = 50
+    table.to_csv(path := tmp_path / "long.csv", index=False, float_format="%.3f")
+    said = run("monitor", path, "--out", tmp_path / "out.csv").stderr
+    assert re.search(r"The worst first:\n  rows? (69,9|70,0)\d\d.*: b read 50, expected ", said)
+
+
+def test_keys_are_listed_by_their_worst_event(run):
+    often, gross = faulty(600, slice(300, None, 60)), faulty(600, slice(0))
+    gross.loc[500, "c"] = 1000
+    table = pd.concat([often.assign(pump="often"), gross.assign(pump="gross")])
+    said = run("monitor", "-", "--by", "pump", input=table.to_csv(index=False)).stderr
+    assert said.index("'gross': row") < said.index("'often': row")
+
+
+def test_a_jump_of_the_times_is_listed_as_an_outage(run):
+    when = pd.date_range("2024-01-01", periods=1000, freq="h").delete(slice(400, 784))
+    said = run("monitor", "-", input=faulty(616, slice(0)).assign(t=when).to_csv(index=False))
+    assert "no rows from 2024-01-17 15:00:00 to 2024-02-02 16:00:00" in said.stderr
+
+
+@pytest.mark.parametrize("keys", [1, 3])
+def test_a_run_that_is_mostly_warm_up_says_what_to_set(keys, run):
+    table = faulty(400 * keys, slice(0)).assign(pump=np.arange(400 * keys) % keys)
+    words, text = ["monitor", "-", "--by", "pump"][: 2 if keys == 1 else 4], table.to_csv()
+    said = run(*words, input=text).stderr
+    assert "Most of this run was warm-up: 64%" in said
+    assert "Set --warmup 100," in said
+    assert "Most of" not in run(*words, "--warmup", 100, input=text).stderr

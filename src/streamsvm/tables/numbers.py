@@ -19,6 +19,7 @@ _SIGNED = re.compile(r"\((?P<a>[^-+]+)\)|(?P<b>[^-+]+)-")
 _DOUBTFUL = re.compile(r"[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*")
 _FORMS = {
     mark: re.compile(
+        r"(?!\d+[dD]\d+$)"  # 1D2 is a code; Fortran would write 1.0D+02
         rf"[-+]?(?:\d+|[1-9]\d{{0,2}}(?P<group>[{other} '’])(?:\d{{2,3}}(?P=group))*\d{{3}}|)"
         rf"(?:[{mark}]\d*)?(?:[eEdD][-+]?\d+)?"
     )

@@ -21,7 +21,7 @@ Scan = Callable[[], AbstractContextManager[Iterable[CellRows]]]
 
 _PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _EXCEL_1970 = 25_569  # days
-_CODE = re.compile(r"\d+[de]\d+|none", re.IGNORECASE)  # among words, no number and no gap
+_CODE = re.compile(r"\d+e\d+|none", re.IGNORECASE)  # among words, no number and no gap
 _NUMERIC_CELL = re.compile(r"\0 *([-+]?[\d.,]*\d(?:[eE][-+]?\d+)?) *(?=\0)")
 
 
