@@ -15,7 +15,7 @@ def verdicts(run, table, *options):
 def test_writes_a_line_per_row_and_counts_the_alarms(run, plant_csv):
     result = run("monitor", plant_csv)
     rows = pd.read_csv(StringIO(result.stdout))
-    assert list(rows) == ["row", "score", "p_value", "alarm", "status", "cause", "reading", "expected"]
+    assert ",".join(rows) == "row,score,p_value,alarm,status,cause,reading,expected"
     assert list(rows.status == "warmup") == [True] * 256 + [False] * 144
     assert list(rows.cause.notna()) == list(rows.alarm == 1)
     assert rows.alarm.equals((rows.p_value <= 0.001).astype("int64"))

@@ -78,7 +78,7 @@ def test_a_batch_with_more_events_than_a_monitor_keeps_loses_none_and_the_tally_
     job = MonitorJob(Monitor(window=16, warmup=20, policy="frozen"), list("abcdefghi"))
     found = run(job, [Rows(X)]).events
     assert [event.kind for event in found].count("missing") == 8 * 140
-    assert len(job.tally.events.missing) == highlights.LARGEST
+    assert len(job.tally.events.worst) <= 4 * highlights.WORST
     assert len(job.monitor.events) <= 9
 
 
@@ -89,9 +89,9 @@ def test_tallies_add_up_to_the_figures_of_all_their_rows():
     total, known = jobs[0].tally + jobs[1].tally, ~np.isnan(score + truth)
     assert (total.rows, total.scored) == (2 * COUNT, np.isfinite(score).sum())
     assert total.alarms == alarm.sum()
-    sizes = sorted((e.alarms for r in both for e in r.events if e.kind == "alarm"), reverse=True)
-    assert [event.alarms for event in total.events.alarms] == sizes[: highlights.LARGEST]
-    assert len(total.events.new_normals) == total.statuses["new normal"] == 2
+    severities = sorted((event.severity for r in both for event in r.events), reverse=True)
+    assert [event.severity for event in total.events.worst] == severities
+    assert total.events.still_open == sum(event.open for r in both for event in r.events) > 0
 
     found, score, alarm, fault = total.detection, score[known], alarm[known], truth[known] > 0
     auc, error = found.auc()

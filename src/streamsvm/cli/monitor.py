@@ -52,7 +52,7 @@ from streamsvm.run.request import Request
 @click.option(
     "--events",
     type=click.Path(dir_okay=False, writable=True, allow_dash=True),
-    help="Also write each event to this CSV file: when it ends or, if still open, when the run does.",
+    help="Also write each event to this CSV file: when it ends, or else when the run does.",
 )
 @running.run_options
 def monitor(request: Request) -> None:
