@@ -39,11 +39,6 @@ class Columns:
     text_in: list[Hashable] | None = field(default_factory=list)
     known: dict[int, list[str]] = field(default_factory=dict)
 
-    @property
-    def sources(self) -> list[int]:
-        """For each column that is read, the position of the user's column behind it."""
-        return [*range(self.count or 0), *(j for j in self.known for _ in range(words.INDICATORS))]
-
     def row(self, x: Any) -> tuple[Floats, bool]:
         """Return one row as an array, and whether it has gaps. None is a row of no columns."""
         if x is None or (self.count in (None, 0) and hasattr(x, "__len__") and len(x) == 0):
@@ -159,10 +154,10 @@ def positions(what: str, chosen: Sequence[Hashable], names: one_row.Names, count
     places: dict[Hashable, int] = {j: j for j in range(count)}
     places |= {name: j for j, name in enumerate(names or ())}
     if unknown := [column for column in chosen if column not in places]:
-        offered = f"one of {list(names)}, or " if names else "rows with names, or "
+        choices = f"one of {list(names or ())}, or " * bool(names)
         raise InputError(
-            f"{what} has {unknown[0]!r}, which is no column. "
-            f"Give {offered}a position from 0 to {count - 1}."
+            f"The {what} column {unknown[0]!r} is not among the columns. "
+            f"Give {choices}a position from 0 to {count - 1}."
         )
     return sorted({places[column] for column in chosen})
 

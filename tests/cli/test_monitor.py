@@ -106,13 +106,6 @@ def test_the_policy_learn_absorbs_a_fault_that_hold_keeps_alarming_on(run):
     assert verdicts(run, table, "--policy", "learn").alarm[600:].mean() < 0.1
 
 
-def test_a_rate_too_small_for_the_known_scores_says_so(run, plant_csv):
-    assert (
-        "144 rows could alarm only on gross faults"
-        in run("monitor", plant_csv, "--false-alarm-rate", 1e-4).stderr
-    )
-
-
 def test_runs_a_skab_file(run, data_dir):
     path = data_dir / "skab" / "other_01.csv"
     rows = pd.read_csv(StringIO(run("monitor", path, "--ignore", "anomaly").stdout))

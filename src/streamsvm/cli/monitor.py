@@ -28,21 +28,21 @@ from streamsvm.run.request import Request
     "--policy",
     type=click.Choice(defaults.POLICIES),
     default=defaults.POLICY,
-    help="Stop learning while alarms persist, learn every row, or learn only the warm-up.",
+    help="Stop learning while alarms persist, adapt to them soon, or learn only the warm-up.",
 )
 @click.option(
     "--lags",
     type=options.COUNT_OR_AUTO,
     metavar="N|auto",
     default=defaults.LAGS,
-    help="Judge each row with the N before it; auto is 3 for a lone sensor, else 0.",
+    help="The earlier rows that help to tell a sudden change; auto is 1, or 0 past 200 columns.",
 )
 @click.option(
     "--window",
     type=options.COUNT_OR_DURATION,
     metavar="N|DURATION",
     default=str(defaults.WINDOW),
-    help="Compare with the newest N learned rows or, with --time, with a span such as 14d.",
+    help="The rows that the ORLS-SVDD keeps: N or, with --time, a span such as 14d.",
 )
 @click.option(
     "--truth",

@@ -70,15 +70,16 @@ def monitor_lines(endings: "Mapping[str, Ending]", keyed: bool) -> Iterator[str]
     """Sum up one job, or those of all keys."""
     tally = _total(endings)
     statuses = tally.statuses
-    yield from _counts({"for warm-up": statuses["warmup"], "with no reading": statuses["missing"]})
+    yield from _counts(
+        {
+            "for warm-up": statuses["warmup"],
+            "with no reading": statuses["missing"],
+            "between two operating states": statuses["changeover"],
+        }
+    )
     yield from _warm_up_lines(endings, tally, keyed)
     if not tally.scored:
         return
-    if statuses["calibrating"]:
-        yield (
-            f"{statuses['calibrating']:,} rows could alarm only on gross faults: too few scores "
-            "were known for this --false-alarm-rate. A longer --warmup gives more."
-        )
     yield (
         f"Alarms on {tally.alarms:,} of {tally.scored:,} scored rows "
         f"({tally.alarms / tally.scored:.1%})."

@@ -80,7 +80,7 @@ def page(recorder: Recorder, tally: Tally, summary: Mapping[str, Any], names: Na
         "Rows treated as": summary.get("rows treated as"),
         "Truth": names.truth,
     }
-    for status, name in (("calibrating", "Too few scores to alarm"), ("missing", "No reading")):
+    for status, name in (("changeover", "Between states"), ("missing", "No reading")):
         facts[name] = tally.statuses[status] and counted(tally.statuses[status])
     note = "Share of the alarmed rows that each leads." if tally.alarms else "No row alarmed."
     return render(

@@ -58,7 +58,9 @@ class Tally:
     @property
     def scored(self) -> int:
         """The rows that have a score."""
-        return self.rows - self.statuses["warmup"] - self.statuses["missing"]
+        return self.rows - sum(
+            self.statuses[status] for status in ("warmup", "missing", "changeover")
+        )
 
     @property
     def alarms(self) -> int:
@@ -105,8 +107,10 @@ class MonitorJob:
                 f"Row {self.tally.rows + wrong[0] + 1:,} has the truth {truth[wrong[0]]:g}; "
                 "write 0 for a normal row and 1 for a faulty one."
             )
-        # The monitor keeps MOST_EVENTS. In QUIET rows, each sensor can end one and alarms two.
-        size = max(1, QUIET * (MOST_EVENTS // (len(self.names) + 2) - 1))
+        # The monitor keeps MOST_EVENTS. In QUIET rows, each sensor can end a gap and a standing
+        # alarm, other alarms can end two, and each row can follow an outage.
+        most = 2 * len(self.names) + 2 + (0 if rows.at is None else QUIET)
+        size = max(1, QUIET * (MOST_EVENTS // most - 1))
         verdicts, events = [], []
         for part in list(rows.batches(size)) or [rows]:
             verdicts.append(self.monitor.stream(part.X, part.at))

@@ -90,7 +90,8 @@ class Monitor(Saveable):
     lags : int or "auto"
         How many earlier rows help to tell a sudden change. "auto" is 1, or 0 past 200 columns.
     context : sequence
-        The names or positions of columns that explain the others, and never alarm.
+        The names or positions of columns that explain the others, and never alarm. One whose first
+        value is text or a gap may hold text, such as a mode.
 
     Examples
     --------
@@ -139,7 +140,7 @@ class Monitor(Saveable):
         }
         lone = isinstance(context, str) or not isinstance(context, Iterable)
         self._context = [] if context is None else [context] if lone else list(context)
-        self._sensors, self._clock = columns.Columns(), clock.Clock()
+        self._sensors, self._clock = columns.Columns(text_in=self._context), clock.Clock()
         self._log, self._next_id = Log([], np.zeros(0, np.int64)), 0
 
     def observe(self, x: Row, at: Any = None) -> Verdict:
@@ -150,6 +151,7 @@ class Monitor(Saveable):
         (row, gaps), time = self._sensors.row(x), clock.seconds(at)
         if self._sensors.count is None:
             self._start(x, len(row), at, table=False)
+        self._sensors.remember(x)
         row_id, (times, out, status) = self._next_id, self._one_row
         times[0], leap = time, self._clock.leap
         self._clock.tick(time)
@@ -177,16 +179,20 @@ class Monitor(Saveable):
         """Judge each row in turn, as `observe` would."""
         table = self._sensors.table(X)
         times = clock.all_seconds(at, len(table))
-        width, count = table.shape[1], self._sensors.count or table.shape[1]
+        width = table.shape[1]
         out, status = np.empty((len(table), SHARES + 2 * width)), np.empty(len(table), np.int64)
         ids = self._next_id + np.arange(len(table))
         if len(table):
             with ctrl_c_deferred() as allow_ctrl_c:
                 if self._sensors.count is None:
                     self._start(X, table.shape[1], at, table=True)
-                for part in self._stretches(len(table)):
-                    self._take(table[part], times[part], out[part], status[part])
-                    allow_ctrl_c()
+                try:
+                    for part in self._stretches(len(table)):
+                        self._take(table[part], times[part], out[part], status[part])
+                        allow_ctrl_c()
+                finally:
+                    self._sensors.remember(X, self._next_id - int(ids[0]))
+        count = self._sensors.count or width
         score, p_value, threshold = out[:, :SHARES].T
         shares, expected = out[:, SHARES : SHARES + count], out[:, SHARES + width :][:, :count]
         alarm = score > threshold
@@ -250,7 +256,7 @@ class Monitor(Saveable):
         self._log.pass_to(self._next_id)
 
     def _start(self, x: Any, count: int, at: Any, *, table: bool) -> None:
-        settings, fixed = self._settings, columns.Columns()
+        settings, fixed = self._settings, columns.Columns(text_in=self._context)
         if count > WIDE and self._parameters["lags"] == "auto":
             settings = settings._replace(lags=0)
         if not 0 < count * (settings.lags + 1) <= columns.MOST_COLUMNS:
@@ -260,12 +266,13 @@ class Monitor(Saveable):
             )
         clock.require_time(at, settings.span)
         fixed.fix(x, count, table=table)
-        context = np.zeros(count, np.int64)
-        context[[_position(column, fixed) for column in self._context]] = 1
+        own = fixed.count or 0
+        context = (np.arange(count) >= own).astype(np.int64)  # the indicators of text
+        context[columns.positions("context", self._context, fixed.names, own)] = 1
         if context.all():
             raise InputError("Every column is context, so none is left to watch. Name fewer.")
         self._watcher, self._sensors = Watcher(settings, context), fixed
-        self._log = Log(self.names, np.zeros(count, np.int64))
+        self._log = Log(self.names, np.zeros(own, np.int64))
         self._after_loading()
 
     def _after_loading(self) -> None:
@@ -325,13 +332,3 @@ class Monitor(Saveable):
             last = done if request & verdict.UNFAMILIAR else done - 1
             row = self._next_id + last - done
             self._log.returned(int(row), times.item(last), self._watcher.displaced())
-
-
-def _position(column: Any, fixed: columns.Columns) -> int:
-    names, count = list(fixed.names or ()), fixed.count or 0
-    if column in names:
-        return names.index(column)
-    if isinstance(column, int | np.integer) and 0 <= column < count:
-        return int(column)
-    choices = f"one of {names}, or " * bool(names) + f"a position from 0 to {count - 1}"
-    raise InputError(f"The context column {column!r} is not among the columns. Give {choices}.")

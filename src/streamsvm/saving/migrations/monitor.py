@@ -28,7 +28,7 @@ def from_1(old: dict[str, Any]) -> dict[str, Any]:
         "parameters": old["parameters"],
         "settings": settings,
         "context": [],
-        "sensors": sensors,
+        "sensors": sensors | {"text_in": [], "known": []},
         "clock": now,
         "next_id": old.get("next_id", 0),
         "log": {
@@ -78,13 +78,9 @@ def _event(old: dict[str, Any]) -> dict[str, Any]:
 
 
 def job_from_1(old: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 kept the chosen events in one list, and the counts against the truth unnamed."""
+    """Format 1 chose events by their length, and kept the counts against the truth unnamed."""
     tally = old["tally"]
-    kinds = {"alarms": "alarm", "missing": "missing", "new_normals": "new normal"}
-    chosen = {
-        name: [_event(event) for event in tally["events"]["kept"] if event["kind"] == kind]
-        for name, kind in kinds.items()
-    }
+    worst = sorted(map(_event, tally["events"]["kept"]), key=lambda event: -event["severity"])
     counts = [*tally["detection"]["alarms"], *tally["detection"]["bins"]]
     names = ("false_alarms", "true_alarms", "normal", "faulty")
     return {
@@ -94,7 +90,11 @@ def job_from_1(old: dict[str, Any]) -> dict[str, Any]:
         "tally": {
             "statuses": list(tally["statuses"].items()),
             "causes": tally["causes"],
-            "events": {"counts": list(tally["events"]["counts"].items()), **chosen},
+            "events": {
+                "counts": list(tally["events"]["counts"].items()),
+                "still_open": 0,
+                "worst": worst,
+            },
             "detection": dict(zip(names, counts, strict=True)),
         },
     }
