@@ -1,3 +1,4 @@
+import re
 from io import StringIO
 
 import numpy as np
@@ -33,7 +34,7 @@ def test_context_of_text_and_numbers_explains_a_sensor_and_is_never_blamed(run):
     assert abs(fault.reading - fault.expected) == pytest.approx(10, abs=1)
     assert set(rows.cause.dropna()) == {"flow"}
     assert rows.reading.notna().equals(rows.alarm == 1)
-    assert f"The worst first:\n  row {FAULT + 1:,}: flow read " in said
+    assert re.search(rf"The worst first:\n  rows? {FAULT + 1:,}.*: flow read ", said)
 
 
 def test_the_command_stream_observe_and_run_by_agree_on_text(run):

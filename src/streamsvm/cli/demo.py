@@ -78,10 +78,9 @@ def _show_monitor(console: Console) -> None:
         truth[fault.rows] = 1
     [results], seconds = run_with_progress(map(job.step, [Rows(plant.values, truth)]), 1, "Plant")
 
-    table = _table("Simulated fault", "Rows", "Caught at", "Blamed", "Read", "Expected")
+    table = _table("Simulated fault", "Starts", "Caught", "Blamed", "Read", "Expected")
     for fault in plant.faults:
         alarmed = [i for i in fault.rows if results.alarm[i]]
-        rows = f"{fault.rows.start + 1:,}-{fault.rows.stop:,}"
         caught = ["–"]
         if alarmed:
             first = alarmed[0]
@@ -89,7 +88,7 @@ def _show_monitor(console: Console) -> None:
                 f"{value:.4g}" for value in (results.reading[first], results.expected[first])
             )
             caught = [f"{first + 1:,}", results.cause[first], *readings]
-        table.add_row(fault.description, rows, *caught)
+        table.add_row(fault.description, f"{fault.rows.start + 1:,}", *caught)
     console.print(table)
 
     found, aim = job.tally.detection, job.summary()["parameters"]["false_alarm_rate"]
