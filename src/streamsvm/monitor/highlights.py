@@ -23,8 +23,16 @@ def cells(event: Event) -> list[object]:
     times = [None if t is None else clock.text(t) for t in (event.start_time, event.end_time)]
     line = [event.kind, event.start, event.end, *times, event.alarms, event.peak, event.peak_score]
     leading = [cell for pair in event.sensors for cell in pair]
-    line += [*leading, *[None] * (2 * LEADING - len(leading))]
-    return [*line, event.severity, int(event.open), event.reading, event.expected]
+    padding = [None] * (2 * LEADING - len(leading))
+    return [
+        *line,
+        *leading,
+        *padding,
+        event.severity,
+        int(event.open),
+        event.reading,
+        event.expected,
+    ]
 
 
 def rows_text(event: Event) -> str:
