@@ -75,11 +75,11 @@ class Columns:
     def _row_with_words(self, x: Any) -> Floats:
         names = one_row.names_of(x) if self.count is None else self.names
         if not (known := self._known_at(x, table=False)):
-            return self._checked(one_row.as_array(x, names, None)[None])[0]
+            return self._checked(one_row.as_array(x, names, None)[None]).ravel()
         cells = self._checked(self._cells(x, table=False))
         indicators = _take_words(cells, known)
         own = with_gaps(one_row.as_array(cells[0], names, self.count))
-        return _beside(own[None], indicators)[0]
+        return _beside(own[None], indicators).ravel()
 
     def _known_at(self, x: Any, *, table: bool) -> dict[int, list[str]]:
         """Return `known`, or what it would begin as if this were the first row or table."""

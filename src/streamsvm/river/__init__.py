@@ -245,17 +245,18 @@ class Monitor(_Adapter, base.AnomalyDetector):
         false_alarm_rate: float = monitor_defaults.FALSE_ALARM_RATE,
         policy: str = monitor_defaults.POLICY,
         lags: int | str = monitor_defaults.LAGS,
-        context: Sequence[Hashable] = (),
+        context: Sequence[Hashable] | None = None,
     ) -> None:
         self.window = window
         self.warmup = warmup
         self.false_alarm_rate = false_alarm_rate
         self.policy = policy
         self.lags = lags
-        self.context = context
+        self.context = context or None  # River cannot clone an empty tuple
         self.model = monitor.Monitor(**self._get_params())
         self.verdict: monitor.Verdict | None = None
-        self._features = FixedFeatures(keep_gaps=True, text=context)
+        keys = self.model.summary()["parameters"]["context"]
+        self._features = FixedFeatures(keep_gaps=True, text=keys)
 
     def learn_one(self, x: Mapping[Any, Any]) -> None:
         """Judge one row, and learn it if the policy does."""
