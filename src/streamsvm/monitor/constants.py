@@ -15,7 +15,6 @@ VALUES = {
     "growth": 0.5,  # they are solved again when the rows have grown by this share,
     "renewal": 512,  # or by this many
     "ridge": 11.0,  # against many sensors in few rows
-    "shrink": 0.25,
     "mix": 0.3,
     "side": 0.2,
     "width": 0.5,
@@ -29,12 +28,14 @@ VALUES = {
     "sudden_limit": 3.55,
     "average_limit": 4.3,
     "plain_limit": 3.25,
+    "shift_limit": 4.0,
+    "long_limit": 4.3,
     "activity_limit": 6.0,
     "breadth": 0.45,  # their squares grow by this share each time that the sensors grow by e
     "chance": 1e-4,  # how seldom a Gaussian channel may pass its limit, for each row
     "caution": 19.0,  # and they grow by this over the times that the channel has crossed zero
     "at_once": 0.02,  # the share of an excursion that is learned before it is over
-    "clip": 2.7,  # limits at which an alarmed row is clipped for the moments
+    "brief_clip": 2.7,  # limits at which an alarmed row is clipped for the moments
     "resolution": 0.8,  # no limit is under this share of a sensor's least change
     # Other evidence.
     "jump": 1.5,  # a SUDDEN ratio from which a jump is held on to
@@ -50,7 +51,8 @@ VALUES = {
     "thinning": 4,  # it learns one row in this many
     # Runs of alarms.
     "few": 20,  # quiet rows that end one; also the fewest rows from which anything is concluded
-    "onset": 1,  # its first rows are learned, so that what is harmless and recurs becomes normal
+    "brief": 20,
+    "long_clip": 1.3,
     "hysteresis": 0.87,  # the threshold while it lasts
     "wariness": 0.007,  # each raises the threshold by this,
     "wary_rows": 3000,  # for about this long

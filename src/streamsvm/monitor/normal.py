@@ -99,10 +99,11 @@ def renew(normal: Normal, outdated: Floats | None = None) -> None:
     now.joint_moment, now.joint_count = kept * now.joint_moment, kept * now.joint_count
     before = channels["spread"][:, _SOURCE]
     _solve(normal, normal.sums)
-    # Moments from a regression that has since improved would keep the limits wide for long.
-    gain = np.divide(channels["spread"][:, _SOURCE], before, np.ones_like(before), where=before > 0)
-    gain[:, ACTIVITY] = 1.0
-    shrink = np.minimum(gain, 1.0) ** (k.shrink * bool(now.fresh) if outdated is None else 1.0)
+    shrink = np.ones_like(before)
+    if outdated is not None:  # the moments, too, come from a worse regression
+        after = channels["spread"][:, _SOURCE]
+        np.divide(after, before, out=shrink, where=(after > 0) & (after < before))
+        shrink[:, ACTIVITY] = 1.0
     channels["squares"] *= kept * shrink**2
     channels["moment_above"] *= kept * shrink**8
     channels["moment_below"] *= kept * shrink**8
@@ -126,11 +127,22 @@ def absorb(normal: Normal) -> None:
     renew(normal)
 
 
+def learn_peaks(normal: Normal, limits: float) -> None:
+    """Learn the peaks of a run of alarms, clipped: what is harmless and recurs becomes normal."""
+    now, channels = normal.now[0], normal.channels
+    channels["moment_above"] += np.clip(channels["peak"], 0, limits * channels["above"]) ** 8
+    channels["moment_below"] += np.clip(-channels["peak"], 0, limits * channels["below"]) ** 8
+    now.joint_moment += min(now.joint_peak, limits * now.joint_limit) ** 8
+    set_limits(normal)
+
+
 def set_limits(normal: Normal) -> None:
     """Derive every limit from its moments."""
     now, sensors, channels = normal.now[0], normal.sensors, normal.channels
     count = np.maximum(sensors["count"], 1)[:, None]
-    rates = np.array([1, 1, 1, k.short_rate, k.short_rate, 0, k.long_rate, k.long_rate])
+    rates = np.array(
+        [1, 1, 1, k.short_rate, k.short_rate, 0, k.long_rate, k.long_rate, k.short_rate]
+    )
     of_noise = np.sqrt(rates / (2 - rates))  # what averaging leaves of white noise
     spread = np.sqrt(channels["squares"] / count)
     spread[:, ACTIVITY] = np.maximum(spread[:, ACTIVITY], 0.85 * math.sqrt(k.long_rate / 2))
@@ -157,17 +169,8 @@ def set_limits(normal: Normal) -> None:
 
 
 def _deviations() -> Floats:
-    instant = [k.seasonal_limit, k.seasonal_limit, k.sudden_limit]
-    return np.array(
-        [
-            *instant,
-            k.plain_limit,
-            k.average_limit,
-            k.activity_limit,
-            k.average_limit,
-            k.average_limit,
-        ]
-    )
+    instant, short = [k.seasonal_limit] * 2 + [k.sudden_limit], [k.plain_limit, k.average_limit]
+    return np.array([*instant, *short, k.activity_limit, *[k.long_limit] * 2, k.shift_limit])
 
 
 def _solve(normal: Normal, sums: Floats) -> None:
@@ -194,7 +197,7 @@ def _solve(normal: Normal, sums: Floats) -> None:
         left = np.where(moving, left, 1.0)
         normal.channels["spread"][:, kind] = np.where(moving, own * left, 0.0)
         normal.channels["blame"][:, kind] = np.where(moving, left ** -(1 + k.parsimony) / own, 1e3)
-    sensors["mean"], sensors["spread"] = mean[:D], spread[0] * moving
+    sensors["middle"], sensors["spread"] = mean[:D], spread[0] * moving
 
 
 def _fix_columns(sensors: Any, readings: Floats, steps: Floats) -> Any:

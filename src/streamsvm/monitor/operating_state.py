@@ -108,7 +108,7 @@ class OperatingState:
         """Return how far each sensor's median over some lines lies, in units of `MOVED`."""
         sensors = self.normal.sensors
         median, _ = scales.of_columns(lines[:, :TIME])
-        away = median - sensors["centre"] - sensors["unit"] * sensors["mean"]
+        away = median - sensors["centre"] - sensors["unit"] * sensors["middle"]
         scale = MOVED * sensors["unit"] * sensors["spread"]
         shift = np.divide(away, scale, out=2 * np.sign(away), where=scale > 0)
         return np.where(

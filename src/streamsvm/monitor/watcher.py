@@ -115,8 +115,6 @@ class Watcher:
             self._recognise()
         if request & verdict.RENEW:
             self.present.renew()
-        if request & verdict.RELIMIT:
-            normal.set_limits(self.present.normal)
         if request & verdict.MISREAD:
             self._read_anew()
         if request & verdict.OVER:
@@ -225,6 +223,10 @@ class Watcher:
 
     def _review_run(self) -> None:
         """Remember a run of alarms as a state, if it was one and was long or has come before."""
+        if self.settings.policy != state.FROZEN:
+            normal.learn_peaks(
+                self.present.normal, k.brief_clip if self.now.alarms <= k.brief else k.long_clip
+            )
         lines = self._recent(age := self.now.age)
         lines = lines[lines[:, STRANGE] > 0]
         self._end_run()

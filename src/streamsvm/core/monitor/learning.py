@@ -7,7 +7,7 @@ import numpy as np
 from streamsvm.core.buffers import DONE, Floats
 from streamsvm.core.jit import jit, jit_inline
 from streamsvm.core.monitor import evidence, expected
-from streamsvm.core.monitor.state import CHANNELS, SEASONAL, STUCK, TIME, Normal
+from streamsvm.core.monitor.state import CHANNELS, SEASONAL, TIME, Normal
 from streamsvm.core.svdd import state as svdd
 from streamsvm.core.svdd import updates
 from streamsvm.core.vectors import add, argmax, fill, oldest
@@ -27,14 +27,14 @@ def add_row(normal: Normal, sums: Floats) -> None:
 
 
 @jit
-def note(k: Any, normal: Normal, at_once: float) -> None:
+def note(normal: Normal, at_once: float) -> None:
     """Add the channels to their moments: this share at once, the rest when they next cross zero.
 
     So a creep, which never comes back, does not widen the limits that should catch it.
     """
     for j in range(len(normal.sensors)):
         sensor = normal.sensors[j]
-        if sensor.gap or sensor.reason == STUCK:
+        if sensor.gap:
             continue
         sensor.count += 1
         for c in range(CHANNELS):
@@ -43,7 +43,7 @@ def note(k: Any, normal: Normal, at_once: float) -> None:
                 _add_moments(channel, channel.open_squares, channel.open_moment)
                 channel.open_squares = channel.open_moment = 0.0
                 channel.side, channel.crossings = np.sign(channel.value), channel.crossings + 1
-            square = evidence.clipped(channel, channel.value, k.clip) ** 2
+            square = channel.value**2
             _add_moments(channel, at_once * square, at_once * square**4)
             channel.open_squares += (1 - at_once) * square
             channel.open_moment += (1 - at_once) * square**4
@@ -57,11 +57,22 @@ def _add_moments(channel: Any, squares: float, moment: float) -> None:
 
 
 @jit_inline
-def note_joint(k: Any, normal: Normal) -> None:
+def note_joint(normal: Normal) -> None:
     """Add the row's joint distance to its moment."""
     now = normal.now[0]
-    now.joint_moment += min(now.joint, k.clip * now.joint_limit) ** 8
+    now.joint_moment += now.joint**8
     now.joint_count += 1
+
+
+@jit_inline
+def note_peaks(normal: Normal) -> None:
+    """Keep the furthest values of a run of alarms."""
+    now = normal.now[0]
+    now.joint_peak = max(now.joint_peak, now.joint)
+    for j in range(len(normal.sensors)):
+        for channel in normal.channels[j]:
+            if abs(channel.value) > abs(channel.peak):
+                channel.peak = channel.value
 
 
 @jit_inline
@@ -83,13 +94,13 @@ def hold(normal: Normal) -> None:
 def drop_held(normal: Normal) -> None:
     """Forget what `hold` has kept."""
     now = normal.now[0]
-    now.held = now.joint_held = 0.0
+    now.held = now.joint_peak = now.joint_held = 0.0
     for i in range(len(normal.held_sums)):
         fill(normal.held_sums[i, : i + 1], 0.0)
     for j in range(len(normal.sensors)):
         normal.sensors[j].held = 0.0
         for channel in normal.channels[j]:
-            channel.held_squares = channel.held_above = channel.held_below = 0.0
+            channel.peak = channel.held_squares = channel.held_above = channel.held_below = 0.0
 
 
 @jit_inline
@@ -143,7 +154,7 @@ def _tamed(sensor: Any, channel: Any, value: float, limits: float) -> float:
     Where that would take it further from its mean, the fault is another sensor's.
     """
     near = value - channel.residual + evidence.clipped(channel, channel.residual, limits)
-    return near if abs(near - sensor.mean) < abs(value - sensor.mean) else value
+    return near if abs(near - sensor.middle) < abs(value - sensor.middle) else value
 
 
 @jit_inline
@@ -153,7 +164,7 @@ def _learn_value(sensor: Any, value: float, normal_row: bool) -> None:
     reach, change = max(sensor.high - sensor.low, 1.0), abs(value - sensor.last)
     sensor.low = max(min(sensor.low, value), sensor.low - reach)
     sensor.high = min(max(sensor.high, value), sensor.high + reach)
-    sensor.crossings += (value - sensor.mean) * (sensor.last - sensor.mean) < 0
+    sensor.crossings += (value - sensor.middle) * (sensor.last - sensor.middle) < 0
     sensor.moves += value != 0
     rate = sensor.counter * (sensor.departure + sensor.centre)
     sensor.reversals = max(sensor.reversals + (4 if rate < 0 else -1), 0)
@@ -222,6 +233,6 @@ def calibrate(k: Any, normal: Normal, residuals: Floats) -> None:
             for kind in range(len(line)):
                 normal.channels[j, kind].residual = line[kind, j]
         evidence.weigh(k, normal)
-        note(k, normal, 1.0)
+        note(normal, 1.0)
         for sensor in normal.sensors:
             sensor.readings += 1 - sensor.gap

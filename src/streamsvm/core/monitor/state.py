@@ -21,12 +21,13 @@ from streamsvm.core.buffers import Floats, Scalars, scalars
 HOLD, LEARN, FROZEN = range(3)
 
 PLAIN, SEASONAL, SUDDEN = range(3)
-"""The residuals, which are also the first three channels. Five more follow from them."""
+"""The residuals, which are also the first three channels. Six more follow from them."""
 
-PLAIN_SHORT, SEASONAL_SHORT, ACTIVITY, PLAIN_LONG, SEASONAL_LONG = range(3, 8)
-CHANNELS = 8
-SOURCE = (PLAIN, SEASONAL, SUDDEN, PLAIN, SEASONAL, SUDDEN, PLAIN, SEASONAL)
-"""The residual of each channel. ACTIVITY is the usual size of its changes; the rest, averages."""
+PLAIN_SHORT, SEASONAL_SHORT, ACTIVITY, PLAIN_LONG, SEASONAL_LONG, SHIFT = range(3, 9)
+CHANNELS = 9
+SOURCE = (PLAIN, SEASONAL, SUDDEN, PLAIN, SEASONAL, SUDDEN, PLAIN, SEASONAL, SEASONAL)
+"""The residual of each channel. SHORT and LONG are its moving averages, SHIFT their difference, and
+ACTIVITY the usual size of its changes."""
 
 JUMPED, RECORD, STUCK = range(CHANNELS, CHANNELS + 3)
 """Beside the channels, what else can be the reason for a sensor's ratio."""
@@ -70,6 +71,7 @@ NORMAL = scalars(
     joint=np.float64,  # the row's distance from the detector's rows
     joint_limit=np.float64,
     joint_moment=np.float64,
+    joint_peak=np.float64,
     joint_held=np.float64,
     joint_count=np.float64,
     held=np.float64,  # rows in `held_sums`
@@ -84,9 +86,9 @@ SENSOR = scalars(
     reversals=np.int64,  # small steps against that direction
     readings=np.int64,
     moves=np.int64,  # learned rows away from the centre
-    mean=np.float64,
+    middle=np.float64,  # the mean
     spread=np.float64,
-    crossings=np.float64,  # of that mean
+    crossings=np.float64,  # of the mean
     resolution=np.float64,  # the least change seen
     low=np.float64,  # the records
     high=np.float64,
@@ -128,7 +130,8 @@ CHANNEL = scalars(
     moment_above=np.float64,
     open_squares=np.float64,  # the same for the excursion under way
     open_moment=np.float64,
-    held_squares=np.float64,  # and for the present run of alarms
+    peak=np.float64,  # the furthest value in the present run of alarms
+    held_squares=np.float64,  # and the sums over it
     held_below=np.float64,
     held_above=np.float64,
 )

@@ -1,8 +1,8 @@
 """A verdict for each row, and what the policy then does.
 
 A model that learns every row absorbs a lasting fault, and one that never learns an alarmed row
-locks itself out. So only the first rows of a run of alarms are learned, clipped. The rest are held,
-and Python is asked what to do with them once the run has lasted or is over.
+locks itself out. So alarmed rows are held, and Python is asked what to do with them once their run
+has lasted or is over.
 """
 
 import math
@@ -34,12 +34,11 @@ WARMUP, NORMAL, FILLED, MISSING, CHANGEOVER, ALARM, HOLDING, STUCK, NEW_NORMAL =
 WARMED = 1 << 4  # learn a state from the recent rows
 UNFAMILIAR = 1 << 5  # the next row does not fit this state: set `answer`
 RENEW = 1 << 6  # solve the regressions again
-RELIMIT = 1 << 7  # only the limits
-MILD = 1 << 8  # a mild run of alarms has lasted
-LASTING = 1 << 9  # any run has lasted too long
-OVER = 1 << 10  # a run has ended
-RETURNED = 1 << 11  # a displaced sensor fits the reference again
-MISREAD = 1 << 12  # a column has begun to report, or has shown that it is no counter
+MILD = 1 << 7  # a mild run of alarms has lasted
+LASTING = 1 << 8  # any run has lasted too long
+OVER = 1 << 9  # a run has ended
+RETURNED = 1 << 10  # a displaced sensor fits the reference again
+MISREAD = 1 << 11  # a column has begun to report, or has shown that it is no counter
 
 UNASKED, JUDGE, PASS = range(3)
 """The answers to UNFAMILIAR. A row that lies between two known states is passed."""
@@ -133,9 +132,7 @@ def _take(
         request = _hold(k, s, normal, out[SCORE], status == STUCK)
     elif now.policy != FROZEN:
         request = _learn(k, s, normal, detector, line[TIME])
-    learning.advance(
-        k, normal, line[TIME], now.policy != FROZEN, not alarm or now.alarms <= k.onset
-    )
+    learning.advance(k, normal, line[TIME], now.policy != FROZEN, now.alarms <= 1 or not alarm)
     return status, request | (OVER if now.alarms and now.quiet >= k.few else DONE)
 
 
@@ -175,7 +172,7 @@ def _judge(k: Any, s: Stream, normal: Normal, before: Floats, out: Floats) -> in
     if score > threshold and normal.sensors[first].reason == state.STUCK:
         return STUCK
     if score > threshold:
-        return HOLDING if now.policy == HOLD and now.alarms >= k.onset else ALARM
+        return HOLDING if now.policy == HOLD and now.alarms > 0 and not now.quiet else ALARM
     gaps = False
     for sensor in normal.sensors:
         gaps |= sensor.gap > 0 and not sensor.counter
@@ -187,9 +184,8 @@ def _hold(k: Any, s: Stream, normal: Normal, score: float, stuck: bool) -> int:
     now = s.now[0]
     if now.alarms == 1:
         learning.drop_held(normal)
-    if now.alarms <= k.onset:
-        learning.note(k, normal, 1.0)
-        learning.note_joint(k, normal)
+    if not stuck:
+        learning.note_peaks(normal)
     if not stuck and score < k.gross**2:
         learning.hold(normal)
     rows, mild = (k.few, k.gross**2) if now.policy == LEARN else (k.mild_hold, k.gross)
@@ -203,8 +199,8 @@ def _hold(k: Any, s: Stream, normal: Normal, score: float, stuck: bool) -> int:
 @jit_inline
 def _learn(k: Any, s: Stream, normal: Normal, detector: svdd.State, time: float) -> int:
     now, own, request = s.now[0], normal.now[0], DONE
-    learning.note(k, normal, k.at_once)
-    learning.note_joint(k, normal)
+    learning.note(normal, k.at_once)
+    learning.note_joint(normal)
     learning.add_row(normal, normal.sums)
     own.fresh += 1
     if (own.fresh % k.thinning == 0 or now.span < np.inf) and not np.isnan(own.steps):
@@ -212,9 +208,7 @@ def _learn(k: Any, s: Stream, normal: Normal, detector: svdd.State, time: float)
     for sensor in normal.sensors:
         late = not sensor.watched and not sensor.context and sensor.readings >= k.few
         request |= MISREAD if late or sensor.reversals > 4 * k.few else DONE
-    if own.fresh >= own.due:
-        return request | RENEW
-    return request | (RELIMIT if now.alarms and now.quiet == 1 else DONE)
+    return request | (RENEW if own.fresh >= own.due else DONE)
 
 
 @jit_inline
