@@ -73,8 +73,8 @@ def test_events_count_rows_from_one_and_hold_every_alarm():
 
 
 def test_a_batch_with_more_events_than_a_monitor_keeps_loses_none_and_the_tally_stays_small():
-    X = np.random.default_rng(0).normal(size=(21 * 140, 9))
-    X[np.arange(len(X)) % 21 > 0, 1:] = np.nan
+    X = np.random.default_rng(0).normal(size=(22 * 140, 9))
+    X[np.arange(len(X)) % 22 > 1, 1:] = np.nan
     job = MonitorJob(Monitor(window=16, warmup=20, policy="frozen"), list("abcdefghi"))
     found = run(job, [Rows(X)]).events
     assert [event.kind for event in found].count("missing") == 8 * 140

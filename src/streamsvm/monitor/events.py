@@ -18,6 +18,9 @@ QUIET = int(k.few)
 MOST_EVENTS = 1000
 LEADING = 3
 
+OVERDUE = 3
+"""A sensor that reports only now and then is missing after this many times its last wait."""
+
 MOST_PAUSES, LONGEST_ROUTINE, PUNCTUAL = 8, 4 * DAY, 3600.0
 """A pause of under four days is routine if an earlier one began and ended at the same hours."""
 
@@ -40,7 +43,7 @@ class Event:
     peak, peak_score : int, float or None
         The row with the highest score, and that score.
     sensors : list of (name, share)
-        The leading sensors, each with its mean share of the alarmed rows' scores. A sensor without
+        The leading sensors, each with its share of all the alarmed rows' scores. A sensor without
         a name has its position, from 0.
     severity : float
         Higher is worse: the peak score × (1 + log₁₀ of the alarmed rows). For a missing sensor or
@@ -72,11 +75,11 @@ class _Alarm:
     """The event that alarmed rows are being added to."""
 
     event: Event
-    shares: Floats  # summed over its rows
+    shares: Floats  # summed over its rows, by their scores; a spike must not outweigh a long fault
     at_peak: Floats  # the readings, and the expected ones
 
     def described(self, names: Sequence[Hashable]) -> Event:
-        event, shares = self.event, self.shares / self.event.alarms
+        event, shares = self.event, self.shares / self.shares.sum()
         order = np.argsort(-shares, kind="stable")[:LEADING].tolist()
         sensors = [(names[j], float(shares[j])) for j in order if shares[j] >= shares.max() / 4]
         reading, expected = map(_known, self.at_peak[:, order[0]].tolist())
@@ -107,6 +110,9 @@ class Log:
     standing: dict[int, Event] = field(default_factory=dict)
     _alarm: _Alarm | None = None
     _pauses: list[tuple[float, float]] = field(default_factory=list)
+    _waits: dict[int, tuple[int, int]] = field(
+        default_factory=dict
+    )  # a reading's row, and its wait
 
     def events(self, row: int, time: float) -> list[Event]:
         """Return copies of all events as of the last row, by their start."""
@@ -125,7 +131,7 @@ class Log:
             self._alarm = _Alarm(Event("alarm", row, row, _known(time)), np.zeros(count), shares)
         event = self._alarm.event
         event.end, event.end_time, event.alarms = row, _known(time), event.alarms + 1
-        self._alarm.shares += shares
+        self._alarm.shares += min(score, k.gross) * shares
         if event.peak_score is None or score > event.peak_score:
             event.peak, event.peak_score = row, score
             self._alarm.at_peak = np.array([readings[:count], expected])
@@ -170,10 +176,16 @@ class Log:
     def gaps(self, row: int, time: float, gaps: "np.typing.NDArray[np.bool_]") -> None:
         """Follow the columns that have no reading in a row."""
         self.pass_to(row)
-        absent = self.absent = (self.absent + 1) * gaps[: len(self.absent)]
+        absent = (self.absent + 1) * gaps[: len(self.absent)]
+        for j in np.flatnonzero((self.absent >= QUIET / OVERDUE) & (absent == 0)).tolist():
+            self._waits[j] = int(row), self.absent.item(j)
+        self.absent = absent
         for j in [j for j in self.missing if absent[j] == 0]:
             self.finished.append(self.missing.pop(j))
         for j in np.flatnonzero(absent >= QUIET).tolist():
+            read_at, wait = self._waits.get(j, (0, 0))
+            if read_at == row - absent[j] and absent[j] < OVERDUE * wait:
+                continue
             first = Event("missing", row, row, _known(time), sensors=[(self._names[j], 1.0)])
             event = self.missing.setdefault(j, first)
             event.end, event.end_time, event.severity = row, _known(time), _for_length(absent[j])

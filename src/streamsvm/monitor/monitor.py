@@ -302,10 +302,9 @@ class Monitor(Saveable):
         while done < len(X):
             request = judge(*watcher.buffers(), X, times, out, status)
             stop = now.cursor if request else len(X)
-            if gaps or self._log.missing or stop > done + 1 or status[done] >= verdict.ALARM:
+            holed = gaps or np.count_nonzero(self._log.absent)
+            if holed or stop > done + 1 or status[done] >= verdict.ALARM:
                 self._note(X[done:stop], times[done:stop], status[done:stop], out[done:stop])
-            elif stop > done:
-                self._log.absent[:] = 0
             self._next_id, done = self._next_id + int(stop - done), stop
             if request:
                 watcher.answer(request)

@@ -27,6 +27,7 @@ SERIAL = 0.3
 """Rows are a time series if some column's lag-1 autocorrelation is over this, and over chance."""
 
 _LEAST_RIDGE = 1e-4
+_ERROR_CODE = 100.0  # times further out than any other reading
 _SOURCE = list(SOURCE)
 
 
@@ -212,10 +213,23 @@ def _fix_columns(sensors: Any, readings: Floats, steps: Floats) -> Any:
             gaps[:, j] = np.isnan(values)
         if len(known := values[~gaps[:, j]]):
             sensor.centre = centre = np.median(known)
-            reach = np.inf if sensor.context else 1.5 * np.sort(np.abs(known - centre))[-3:][0]
+            reach = _reach(np.abs(known - centre), bool(sensor.context))
             spread = np.clip(values, centre - reach, centre + reach, out=values)[~gaps[:, j]].std()
             sensor.unit = spread if spread > expected.ROUNDING * np.median(size) else 0.0
     return gaps
+
+
+def _reach(distances: Floats, context: bool) -> float:
+    """Return how far from the centre a reading may lie and be no glitch.
+
+    A glitch is one of the two furthest, or a brief spell of an error code such as −9999.
+    """
+    furthest = distances.max()
+    rest = distances[distances < furthest]
+    if len(distances) - len(rest) < k.few and 0 < _ERROR_CODE * rest.max(initial=0) < furthest:
+        distances = rest
+    reach = 1.5 * float(np.sort(distances)[-3:][0])
+    return math.inf if context and not reach else reach  # a mode may be rare
 
 
 def _counting(changes: Floats) -> float:

@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from streamsvm.core.buffers import Floats
 from streamsvm.core.jit import jit, jit_inline
 from streamsvm.core.monitor import expected
@@ -60,15 +58,18 @@ def strangeness(normal: Normal, detector: svdd.State) -> float:
 
 
 @jit
-def weigh(k: Any, normal: Normal) -> None:
-    """Move the channels on by a row, and give each sensor its ratio and the reason for it."""
+def weigh(k: Any, normal: Normal, calm: Any) -> None:
+    """Move the channels on by a row, and give each sensor its ratio and the reason for it.
+
+    The usual activity follows only `calm` rows, or the end of a long fault would alarm in its turn.
+    """
     _follow_jumps(k, normal)
     for j in range(len(normal.sensors)):
         sensor, channels = normal.sensors[j], normal.channels[j]
         sensor.ratio, sensor.reason = 0.0, SEASONAL
         if sensor.gap or not sensor.watched:
             continue
-        _average(k, sensor, channels)
+        _average(k, sensor, channels, calm)
         for c in range(SEASONAL, CHANNELS):
             _offer(sensor, ratio(channels[c], channels[c].value), c)
         if sensor.jump:
@@ -85,7 +86,7 @@ def _offer(sensor: Any, evidence: float, reason: int) -> None:
 
 
 @jit_inline
-def _average(k: Any, sensor: Any, channels: Any) -> None:
+def _average(k: Any, sensor: Any, channels: Any, calm: bool) -> None:
     sudden, first = channels[SUDDEN], 1 / (sensor.readings + 1)
     size = abs(clipped(sudden, sudden.residual, k.spike) - clipped(sudden, sudden.value, k.spike))
     for kind in range(SUDDEN + 1):
@@ -99,7 +100,8 @@ def _average(k: Any, sensor: Any, channels: Any) -> None:
         long.value = _within_reach(long.value + k.long_rate * (near - long.value), short)
     channels[SHIFT].value = channels[SEASONAL_SHORT].value - channels[SEASONAL_LONG].value
     sensor.activity += max(k.long_rate, first) * (size - sensor.activity)
-    sensor.usual_activity += max(1 / k.memory, first) * (size - sensor.usual_activity)
+    if calm:
+        sensor.usual_activity += max(1 / k.memory, first) * (size - sensor.usual_activity)
     floor = _STILL * sensor.usual_activity + _TINY
     channels[ACTIVITY].value = math.log((sensor.activity + floor) / (sensor.usual_activity + floor))
 
@@ -174,23 +176,33 @@ def leader(k: Any, normal: Normal) -> int:
 
 
 @jit_inline
-def blame(normal: Normal, first: int, shares: Floats) -> None:
+def blame(k: Any, normal: Normal, first: int, shares: Floats) -> None:
     """Share the score among the sensors, given the one with the highest ratio.
 
     One wrong sensor moves the residuals of all that it helps to explain. In standard deviations
-    its own moves furthest, so those decide, and not the limits.
+    its own moves furthest, so those decide, and not the limits. The averages of a gross fault are
+    clipped, so its residuals decide instead.
     """
     c = normal.sensors[first].reason
     shared = c < CHANNELS and c != ACTIVITY
+    gross = False
+    for j in range(len(shares) if shared else 0):
+        source = normal.channels[j, SOURCE[c]]
+        gross |= normal.sensors[j].ratio > 0 and ratio(source, source.value) > k.spike
+    c = SOURCE[c] if gross else c
     for j in range(len(shares)):
         sensor = normal.sensors[j]
         shares[j] = sensor.ratio
         if shared and sensor.ratio > 0:
             size = abs(normal.channels[j, c].value) * normal.channels[j, SOURCE[c]].blame
-            shares[j] = sensor.ratio * (size * (1.5 if sensor.jump else 1.0)) ** 4
+            weight = size if gross else sensor.ratio
+            shares[j] = weight * (size * (1.5 if sensor.jump else 1.0)) ** 4
         else:
             shares[j] = sensor.ratio**4
         shares[j] += _TINY * sensor.watched * (1 - sensor.gap)
+    if total(shares) == 0:  # no watched sensor has a value
+        for j in range(len(shares)):
+            shares[j] = 1 - normal.sensors[j].context
     whole = total(shares)
     for j in range(len(shares)):
-        shares[j] = shares[j] / whole if whole > 0 else np.nan
+        shares[j] = shares[j] / whole

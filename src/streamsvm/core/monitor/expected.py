@@ -7,7 +7,7 @@ import numpy as np
 
 from streamsvm.core.buffers import Floats
 from streamsvm.core.jit import jit, jit_inline
-from streamsvm.core.monitor.state import SEASONAL, SUDDEN, TIME, Normal
+from streamsvm.core.monitor.state import CHANNELS, PLAIN, SEASONAL, SOURCE, SUDDEN, TIME, Normal
 from streamsvm.core.vectors import dot
 
 DAY, WEEK = 86_400.0, 604_800.0
@@ -94,7 +94,7 @@ def in_units(normal: Normal, leader: int, before: Floats, out: Floats) -> None:
     """Write the expected readings. `leader` is the sensor that alarms, or −1.
 
     Its fault is kept out of what the others should read. If it has jumped, it should have stayed
-    where it was.
+    where it was. If it has crept, the profiles have followed it, so they are left out.
     """
     for j in range(len(out)):
         sensor, channels = normal.sensors[j], normal.channels[j]
@@ -103,6 +103,8 @@ def in_units(normal: Normal, leader: int, before: Floats, out: Floats) -> None:
             value += sensor.anchor
         elif j == leader and sensor.reason == SUDDEN:
             value = normal.features[1 + j] - channels[SUDDEN].residual
+        elif j == leader and sensor.reason < CHANNELS and SOURCE[sensor.reason] == PLAIN:
+            value = normal.features[1 + j] - channels[PLAIN].residual
         elif j != leader >= 0:
             fault = normal.channels[leader, SEASONAL].residual
             value += normal.weights[SEASONAL, j, 1 + leader] * fault

@@ -232,7 +232,7 @@ def calibrate(k: Any, normal: Normal, residuals: Floats) -> None:
             sensor.gap = np.isnan(line[0, j])
             for kind in range(len(line)):
                 normal.channels[j, kind].residual = line[kind, j]
-        evidence.weigh(k, normal)
+        evidence.weigh(k, normal, np.True_)
         note(normal, 1.0)
         for sensor in normal.sensors:
             sensor.readings += 1 - sensor.gap

@@ -150,7 +150,7 @@ def _has_new_context(k: Any, normal: Normal) -> bool:
 @jit_inline
 def _judge(k: Any, s: Stream, normal: Normal, before: Floats, out: Floats) -> int:
     now, D = s.now[0], len(normal.sensors)
-    evidence.weigh(k, normal)
+    evidence.weigh(k, normal, now.alarms == 0 or now.quiet > 0)
     first = evidence.leader(k, normal)
     own, highest, alarmed = normal.now[0], normal.sensors[first].ratio, now.alarms and not now.quiet
     joint = own.joint / own.joint_limit
@@ -165,7 +165,7 @@ def _judge(k: Any, s: Stream, normal: Normal, before: Floats, out: Floats) -> in
     out[SCORE], out[THRESHOLD] = score, threshold
     out[P_VALUE] = min(now.rate * (threshold / max(score, 1e-9)) ** TAIL, 1.0)
     shares = out[SHARES : SHARES + D]
-    evidence.blame(normal, first, shares)
+    evidence.blame(k, normal, first, shares)
     expected.in_units(
         normal, argmax(shares) if score > threshold else -1, before, out[SHARES + D :]
     )
@@ -216,7 +216,13 @@ def _has_returned(k: Any, s: Stream, reference: Normal, line: Floats, before: Fl
     """Follow the displaced sensors in what was normal before they changed."""
     now, returned = s.now[0], False
     expected.compare(k, reference, line, before, now.seen)
-    evidence.weigh(k, reference)
+    worst = _worst_of_several(reference)
+    if worst >= 0:  # it would keep the others from fitting
+        reference.sensors[worst].displaced = int(k.few)
+        reading, line[worst] = line[worst], np.nan
+        expected.compare(k, reference, line, before, now.seen)
+        line[worst] = reading
+    evidence.weigh(k, reference, np.False_)
     learning.advance(k, reference, line[TIME], np.False_, np.False_)
     reference.now[0].next_row = now.seen + 1
     for sensor in reference.sensors:
@@ -224,3 +230,16 @@ def _has_returned(k: Any, s: Stream, reference: Normal, line: Floats, before: Fl
             sensor.displaced = sensor.displaced - 1 if sensor.ratio < k.returned else int(k.few)
             returned |= sensor.displaced == 0
     return returned
+
+
+@jit_inline
+def _worst_of_several(reference: Normal) -> int:
+    """Return the displaced sensor furthest past its limit, or −1 if it is the only one."""
+    worst, furthest, count = -1, 0.0, 0
+    for j in range(len(reference.sensors)):
+        if reference.sensors[j].displaced:
+            channel, count = reference.channels[j, state.SEASONAL], count + 1
+            size = abs(channel.residual) * channel.blame
+            if size > furthest and evidence.ratio(channel, channel.residual) > 1:
+                worst, furthest = j, size
+    return worst if count > 1 else -1

@@ -39,6 +39,7 @@ def from_1(old: dict[str, Any]) -> dict[str, Any]:
             "standing": [],
             "alarm": alarms[0] if alarms else None,
             "pauses": [],
+            "waits": [],
         },
         "watcher": _watcher(old["watcher"], settings, count, now) if count else None,
     }
