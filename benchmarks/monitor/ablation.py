@@ -23,7 +23,6 @@ OFF = {
     "sudden_limit": NEVER,
     "short_limit": NEVER,
     "long_limit": NEVER,
-    "shift_limit": NEVER,
     "activity_limit": NEVER,
     "joint_limit": NEVER,
     "other_side": 1,
@@ -41,7 +40,7 @@ OFF = {
     "wariness": 0,
     "gross": 1,
 }
-"""The value that switches a mechanism off. The other constants are sizes, and have no such value."""
+"""The value that switches a mechanism off. The other constants are sizes, and have none."""
 
 ACCURACY = ("everyday", "injected", "nab", "engines", "skab", "tep", "tabular")
 

@@ -128,12 +128,12 @@ def absorb(normal: Normal) -> None:
     renew(normal)
 
 
-def learn_peaks(normal: Normal, limits: float) -> None:
-    """Learn the peaks of a run of alarms, clipped: what is harmless and recurs becomes normal."""
+def learn_peaks(normal: Normal) -> None:
+    """Learn the peaks of a brief run of alarms, clipped: a spike that recurs becomes normal."""
     now, channels = normal.now[0], normal.channels
-    channels["moment_above"] += np.clip(channels["peak"], 0, limits * channels["above"]) ** 8
-    channels["moment_below"] += np.clip(-channels["peak"], 0, limits * channels["below"]) ** 8
-    now.joint_moment += min(now.joint_peak, limits * now.joint_limit) ** 8
+    channels["moment_above"] += np.clip(channels["peak"], 0, k.brief_clip * channels["above"]) ** 8
+    channels["moment_below"] += np.clip(-channels["peak"], 0, k.brief_clip * channels["below"]) ** 8
+    now.joint_moment += min(now.joint_peak, k.brief_clip * now.joint_limit) ** 8
     set_limits(normal)
 
 
@@ -141,14 +141,14 @@ def set_limits(normal: Normal) -> None:
     """Derive every limit from its moments."""
     now, sensors, channels = normal.now[0], normal.sensors, normal.channels
     count = np.maximum(sensors["count"], 1)[:, None]
-    rates = np.array(
-        [1, 1, 1, k.short_rate, k.short_rate, 0, k.long_rate, k.long_rate, k.short_rate]
-    )
+    rates = np.array([1, 1, 1, k.short_rate, k.short_rate, 0, k.long_rate, k.long_rate])
     of_noise = np.sqrt(rates / (2 - rates))  # what averaging leaves of white noise
     spread = np.sqrt(channels["squares"] / count)
     spread[:, ACTIVITY] = np.maximum(spread[:, ACTIVITY], 0.85 * math.sqrt(k.long_rate / 2))
     crossings = channels["crossings"] + 1
-    caution = 1 + k.caution / (crossings**k.mix * crossings[:, _SOURCE] ** (1 - k.mix))
+    caution = 1 + k.caution / (
+        crossings**k.own_crossings * crossings[:, _SOURCE] ** (1 - k.own_crossings)
+    )
     moving = int(np.count_nonzero(sensors["watched"] * sensors["unit"])) or 1
     width = caution * math.sqrt(1 + k.breadth * math.log(moving))
     # Rice's formula: the level that a Gaussian channel passes this seldom, given how it crosses 0.
@@ -159,7 +159,7 @@ def set_limits(normal: Normal) -> None:
     floor = step[:, None] * of_noise
     both = channels["moment_above"] + channels["moment_below"]
     for side in ("above", "below"):
-        moment = (2 * (1 - k.side) * channels[f"moment_{side}"] + k.side * both) / count
+        moment = (2 * (1 - k.other_side) * channels[f"moment_{side}"] + k.other_side * both) / count
         usual = np.maximum(moment**0.125 / GAUSSIAN, spread) * _deviations()
         channels[side] = np.maximum(width * np.maximum(usual, gaussian), floor)
     distance = (now.joint_moment / max(now.joint_count, 1)) ** 0.125
@@ -170,8 +170,9 @@ def set_limits(normal: Normal) -> None:
 
 
 def _deviations() -> Floats:
-    instant, short = [k.seasonal_limit] * 2 + [k.sudden_limit], [k.plain_limit, k.average_limit]
-    return np.array([*instant, *short, k.activity_limit, *[k.long_limit] * 2, k.shift_limit])
+    instant = [k.seasonal_limit, k.seasonal_limit, k.sudden_limit]
+    averaged = [k.short_limit, k.long_limit, k.activity_limit, k.long_limit, k.long_limit]
+    return np.array(instant + averaged)
 
 
 def _solve(normal: Normal, sums: Floats) -> None:

@@ -142,7 +142,7 @@ def _gains(normal: Normal) -> Floats:
 
 
 def _settings(U: Floats, window: int) -> Settings:
-    gamma = k.width * widths.estimate("median", kernels.RBF, U, np.ones(len(U)))
+    gamma = k.gamma * widths.estimate("median", kernels.RBF, U, np.ones(len(U)))
     return Settings(kernels.Kernel(kernels.RBF, gamma), 1.0, AUTO, 1e-6, window)
 
 

@@ -223,10 +223,8 @@ class Watcher:
 
     def _review_run(self) -> None:
         """Remember a run of alarms as a state, if it was one and was long or has come before."""
-        if self.settings.policy != state.FROZEN:
-            normal.learn_peaks(
-                self.present.normal, k.brief_clip if self.now.alarms <= k.brief else k.long_clip
-            )
+        if self.settings.policy != state.FROZEN and self.now.alarms <= k.brief:
+            normal.learn_peaks(self.present.normal)
         lines = self._recent(age := self.now.age)
         lines = lines[lines[:, STRANGE] > 0]
         self._end_run()

@@ -15,9 +15,7 @@ from streamsvm.core.monitor.state import (
     PLAIN_SHORT,
     RECORD,
     SEASONAL,
-    SEASONAL_LONG,
     SEASONAL_SHORT,
-    SHIFT,
     SOURCE,
     STUCK,
     SUDDEN,
@@ -98,7 +96,6 @@ def _average(k: Any, sensor: Any, channels: Any, calm: bool) -> None:
             short.value + k.short_rate * (near - short.value), channels[kind]
         )
         long.value = _within_reach(long.value + k.long_rate * (near - long.value), short)
-    channels[SHIFT].value = channels[SEASONAL_SHORT].value - channels[SEASONAL_LONG].value
     sensor.activity += max(k.long_rate, first) * (size - sensor.activity)
     if calm:
         sensor.usual_activity += max(1 / k.memory, first) * (size - sensor.usual_activity)

@@ -21,13 +21,13 @@ from streamsvm.core.buffers import Floats, Scalars, scalars
 HOLD, LEARN, FROZEN = range(3)
 
 PLAIN, SEASONAL, SUDDEN = range(3)
-"""The residuals, which are also the first three channels. Six more follow from them."""
+"""The residuals, which are also the first three channels. Five more follow from them."""
 
-PLAIN_SHORT, SEASONAL_SHORT, ACTIVITY, PLAIN_LONG, SEASONAL_LONG, SHIFT = range(3, 9)
-CHANNELS = 9
-SOURCE = (PLAIN, SEASONAL, SUDDEN, PLAIN, SEASONAL, SUDDEN, PLAIN, SEASONAL, SEASONAL)
-"""The residual of each channel. SHORT and LONG are its moving averages, SHIFT their difference, and
-ACTIVITY the usual size of its changes."""
+PLAIN_SHORT, SEASONAL_SHORT, ACTIVITY, PLAIN_LONG, SEASONAL_LONG = range(3, 8)
+CHANNELS = 8
+SOURCE = (PLAIN, SEASONAL, SUDDEN, PLAIN, SEASONAL, SUDDEN, PLAIN, SEASONAL)
+"""The residual of each channel. SHORT and LONG are its moving averages, and ACTIVITY
+the usual size of its changes."""
 
 JUMPED, RECORD, STUCK = range(CHANNELS, CHANNELS + 3)
 """Beside the channels, what else can be the reason for a sensor's ratio."""

@@ -188,8 +188,10 @@ def _hold(k: Any, s: Stream, normal: Normal, score: float, stuck: bool) -> int:
         learning.note_peaks(normal)
     if not stuck and score < k.gross**2:
         learning.hold(normal)
-    rows, mild = (k.few, k.gross**2) if now.policy == LEARN else (k.mild_hold, k.gross)
-    if normal.now[0].held >= rows and now.log_scores < now.alarms * math.log(mild):
+    mean, held = math.exp(now.log_scores / now.alarms), normal.now[0].held
+    if now.policy == LEARN and held >= k.few:
+        return MILD
+    if mean < k.gross and held >= k.mild_hold * mean**2:
         return MILD
     return (
         LASTING if now.alarms >= (k.least_rows if now.policy == LEARN else k.longest_hold) else DONE
