@@ -18,6 +18,7 @@ NEVER = 1e6
 OFF = {
     "ridge": 0,
     "profile_rate": 0,
+    "profile_worth": NEVER,
     "spike": NEVER,
     "seasonal_limit": NEVER,
     "sudden_limit": NEVER,

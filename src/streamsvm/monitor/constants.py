@@ -16,6 +16,7 @@ VALUES = {
     "renewal": 512,  # or by this many
     "ridge": 20.0,  # against many sensors in few rows
     "profile_rate": 0.04,  # for each visit to a slot
+    "profile_worth": 0.9,  # profiles are used if they cut a residual to this share
     # The channels.
     "short_rate": 0.24,
     "long_rate": 0.075,
@@ -35,7 +36,7 @@ VALUES = {
     "resolution": 0.8,  # no limit is under this share of a sensor's least change
     # Other evidence.
     "jump": 1.5,  # a SUDDEN ratio from which a jump is held on to
-    "record": 0.05,  # a record broken by this share of the range, for each sensor, alarms
+    "record": 0.04,  # a record broken by this share of the range, for each sensor, alarms
     "stuck": 8.0,  # times the longest normal run
     "stuck_score": 5.0,
     "parsimony": 0.15,  # blame favours the sensor that needs the least fault, for its range
@@ -50,11 +51,11 @@ VALUES = {
     "few": 20,  # quiet rows that end one; also the fewest rows from which anything is concluded
     "brief": 3,  # one of up to this many alarms has its peak learned,
     "brief_clip": 3.0,  # clipped to this many limits
-    "hysteresis": 0.78,  # the threshold while it lasts
+    "hysteresis": 0.85,  # the threshold while it lasts
     "wariness": 0.01,  # each raises the threshold by this,
     "wary_rows": 3000,  # for about this long
     "gross": 4.0,  # a mean score under this is mild,
-    "mild_hold": 150,  # and joins the normal after this many rows times its square
+    "mild_hold": 115,  # and joins the normal after this many rows times its square
     "longest_hold": 1000,  # any other then becomes an operating state
     "least_rows": 100,  # from which a state is learned after `accept`
     "returned": 0.5,  # the ratio under which a sensor is back to what it was

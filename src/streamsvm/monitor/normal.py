@@ -12,7 +12,7 @@ import numpy as np
 from streamsvm.core import buffers
 from streamsvm.core.buffers import Floats
 from streamsvm.core.monitor import expected, learning, state
-from streamsvm.core.monitor.state import ACTIVITY, SEASONAL, SOURCE, TIME, Normal
+from streamsvm.core.monitor.state import ACTIVITY, PLAIN, SEASONAL, SOURCE, TIME, Normal
 from streamsvm.monitor.constants import k
 
 GAUSSIAN = 105 ** (1 / 8)
@@ -199,6 +199,10 @@ def _solve(normal: Normal, sums: Floats) -> None:
         left = np.where(moving, left, 1.0)
         normal.channels["spread"][:, kind] = np.where(moving, own * left, 0.0)
         normal.channels["blame"][:, kind] = np.where(moving, left ** -(1 + k.parsimony) / own, 1e3)
+    # Profiles that hardly help a sensor would only add their own noise.
+    spreads = normal.channels["spread"]
+    idle = spreads[:, SEASONAL] > k.profile_worth * spreads[:, PLAIN]
+    normal.weights[SEASONAL, idle] = normal.weights[PLAIN, idle]
     sensors["middle"], sensors["spread"] = mean[:D], spread[0] * moving
 
 

@@ -255,4 +255,7 @@ class Watcher:
 def _is_a_state(shift: Floats, lines: Any) -> bool:
     """Tell a way of running, which moves several sensors or stills them all, from a fault."""
     still = (np.diff(lines[len(lines) // 2 :, :TIME], axis=0) == 0).all()
-    return bool(np.count_nonzero(np.abs(shift) > 1) > 1 or (still and np.abs(shift).max() > 1))
+    return bool(
+        np.count_nonzero(np.abs(shift) > 1) > max(1, len(shift) / 4)
+        or (still and np.abs(shift).max() > 1)
+    )
