@@ -1,11 +1,14 @@
 """The benchmarks run and compare like with like. Nothing here asserts a timing."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 from benchmarks import data, plots, process
 from benchmarks.__main__ import main
+from benchmarks.forecaster import methods as forecasters
+from benchmarks.forecaster.__main__ import main as forecaster_main
 from benchmarks.monitor import field
 from benchmarks.monitor.__main__ import main as monitor_main
 from benchmarks.monitor.blame import blame
@@ -197,3 +200,30 @@ def test_the_numpy_peer_computes_what_the_detector_does():
     # Rounding of 1e-16, times a small condition number, over 50 updates.
     assert_allclose([peer.step(x) for x in X[30:]], model.stream(X[30:]), rtol=0, atol=1e-10)
     assert_allclose(peer.P, model.H_inv_, rtol=0, atol=1e-10)
+
+
+@pytest.mark.parametrize("name", ["last", "yesterday", "last-week", "ridge"])
+def test_an_hourly_peer_uses_no_label_within_its_horizon(name):
+    y = np.random.default_rng(0).normal(size=900)
+    at = np.datetime64("2024-01-01T00:00:00") + 3600 * np.arange(900)
+    changed = y + 9 * (np.arange(900) > 840 - 24)
+    one, other = (forecasters.METHODS[name].hourly(v, at, 24, 504) for v in (y, changed))
+    assert_allclose(one[504:841], other[504:841])
+
+
+def test_the_forecaster_parts_report_what_is_set_aside(tmp_path, capsys):
+    rng, field_data = np.random.default_rng(0), tmp_path / "field"
+    for group in ("seasonal", "delayed"):
+        (field_data / group).mkdir(parents=True)
+    y, x = np.sin(np.arange(600) * np.pi / 12) + rng.normal(0, 0.1, 600), rng.normal(size=660)
+    hours = pd.DataFrame({"time": pd.date_range("2024", periods=600, freq="h"), "y": y})
+    hours.to_csv(field_data / "seasonal/transformer.csv", index=False)
+    pd.DataFrame({"x": x, "y": np.roll(x, 4)}).to_csv(field_data / "delayed/a.csv", index=False)
+    ramps = pd.DataFrame({"series": np.repeat(["a", "b", "c"], 120), "value": np.arange(360)})
+    ramps.to_csv(field_data / "m4_hourly.csv", index=False)
+    forecaster_main(["--quick", "--methods", OURS, "yesterday", "ridge", "--data", str(tmp_path)])
+    rows = [line.replace(" ", "").split("|")[1:-1] for line in capsys.readouterr().out.split("\n")]
+    assert sum(row[:2] == ["1setaside", OURS] for row in rows) == 4
+    assert next(float(row[2]) for row in rows if row[:2] == ["a", "ridge"]) > 0.9
+    # On a ramp, yesterday is one day out on the first day, and two on the second.
+    assert ["1setaside", "yesterday", "1.500"] in [row[:3] for row in rows]

@@ -7,7 +7,7 @@ EVERYDAY = {"building", "transformer"}
 
 
 def every_third(names: Iterable[str]) -> set[str]:
-    """Return those of the NAB series, SKAB files, TEP test files or tabular sets."""
+    """Return those of the NAB or M4 series, SKAB files, TEP test files or tabular sets."""
     return set(sorted(names)[2::3])
 
 

@@ -18,12 +18,12 @@ def compare(
     summarise: Callable[[list[Any]], dict[str, str]],
     each: bool = False,
 ) -> Iterator[Table]:
-    """Yield a table of the methods on these items, unless there are none.
+    """Yield a table of the methods on these items, unless either are lacking.
 
     ``measure(method, item)`` runs once an item, and `summarise` turns some of its results into
     named cells. With `each`, every item also has rows of its own.
     """
-    if not items:
+    if not items or not methods:
         return
     results = {
         label: {name: measure(method, item) for name, item in items.items()}

@@ -42,10 +42,14 @@ class Sets(NamedTuple):
 
     def engines(self) -> dict[str, Array]:
         """Return each engine's cycles, up to its failure."""
+        return self.grouped("field/engines.csv", "unit")
+
+    def grouped(self, file: str, by: str) -> dict[str, Array]:
+        """Return a file's rows for each value of one column."""
         return {
-            str(unit): cycles.drop(columns="unit").to_numpy(float)
-            for path in self._files("field/engines.csv")
-            for unit, cycles in pd.read_csv(path).groupby("unit")
+            str(name): rows.drop(columns=by).to_numpy(float)
+            for path in self._files(file)
+            for name, rows in pd.read_csv(path).groupby(by)
         }
 
     def _files(self, pattern: str) -> list[Path]:
