@@ -10,6 +10,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from dateutil.relativedelta import relativedelta
 
 from streamsvm import checks
 from streamsvm.core.buffers import Floats
@@ -17,6 +18,7 @@ from streamsvm.errors import InputError
 from streamsvm.one_row import is_gap
 
 _UNITS = {"ms": 1e-3, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_MONTH = 365.25 / 12 * 86_400
 LEAP = 20
 _EPOCH = np.datetime64(0, "s")
 
@@ -151,6 +153,27 @@ class Clock:
                 by,
                 text(time),
             )
+
+
+def continued(times: Floats, ahead: Any) -> Floats:
+    """Return the times so many usual steps after the last of these; NaN if that is unknown.
+
+    Steps of whole months keep the day of the month, or its last day.
+    """
+    steps = np.diff(times)
+    if not (steps > 0).any():
+        return np.full(len(ahead), np.nan)
+    step = np.sort(steps[steps > 0])[np.count_nonzero(steps > 0) // 2]
+    months = round(step / _MONTH)
+    even = len(steps) > 3 and np.ptp(steps) == 0  # every 4 weeks or 30 days, say
+    if not months or abs(step / _MONTH - months) > 0.1 or even or abs(times[-1]) > 1e11:
+        return np.asarray(times[-1] + step * ahead, float)
+    last = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=times[-1])
+    ends = all(datetime.fromtimestamp(t + _UNITS["d"], UTC).day == 1 for t in times[-3:].tolist())
+    later = (
+        last + relativedelta(months=months * k, day=31 if ends else None) for k in ahead.tolist()
+    )
+    return np.array([moment.timestamp() for moment in later])
 
 
 def text(time: float) -> str:

@@ -68,7 +68,8 @@ def test_a_saved_or_pickled_job_continues_bit_for_bit(joined, tmp_path):
         assert copy.tally == job.tally
 
 
-def test_the_state_stops_growing():
+def test_the_state_stops_growing(monkeypatch):
+    monkeypatch.setattr("streamsvm.forecast.forecaster.KEPT_LABELS", 100)
     job, sizes = new_job(False, lags=2, max_waiting=5), []
     for _ in range(6):
         job.step(plant()._replace(at=None))

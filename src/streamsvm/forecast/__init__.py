@@ -1,10 +1,15 @@
-"""The parts of `Forecaster`, from the bottom up.
+"""`Forecaster` and its parts, from the bottom up; `core.features` makes each row's features.
 
-ledger    the labelled rows, and the lags made of them
-waiting   the rows without a label yet
-design    which lags to use, and how to scale and weigh the columns
-pool      the exact SVRs
-blend     following the winners, and the intervals
-engine    ledger, design, pool and blend, as rows are predicted and labels learned
-horizon   continuing a series past its end
+history     the rows that are still needed, with or without a label
+seasons     the label's periods
+selection   adding the features that earn their place
+delays      which inputs act late or slowly
+design      which features to make, and how to scale and weigh them
+pool        the exact SVRs
+blend       following the winners
+intervals   their width, and the bounds that they respect
+engine      all of those, as rows are predicted and labels learned
+horizon     continuing a series past its end
+forecaster  the public class
+job         a forecaster in a run, with `baseline` and `label_join`
 """

@@ -1,15 +1,10 @@
-"""One prediction and its interval from the members' predictions, judged by their past errors.
+"""One prediction from the members' predictions, judged by their past errors.
 
 Weights
     A member's loss is the geometric mean of a fast and a slow average of its absolute error, and
-    its weight is (least loss / loss)¹².
+    its weight is (least loss / loss)¹². A member without a prediction has none.
 Carry
     Where the blend's errors persist from one label to the next, that share of the last is added.
-Interval
-    Its half-width is q times a moving average of the absolute error. After each label, log q rises
-    by η·coverage on a miss and falls by η·(1 − coverage) on a hit. So over T labels the share of
-    hits differs from `coverage` by the net change of log q over ηT, whatever the data does. This is
-    adaptive conformal prediction in the form of quantile tracking.
 """
 
 import math
@@ -17,13 +12,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 FAST, SLOW, SHARPNESS = 0.1, 0.01, 12
-ERROR_RATE = 0.05
-ETA = 0.05
-SPIKE = 10.0
-"""An error counts as at most this many times the usual one, so that one wild label is soon over."""
+TRIAL = 1.2
+"""A member that joins late begins with this many times the least error."""
 
 _TINY = 1e-300
-_MOST_SHIFT = 5.0  # of log q from its start
 
 
 class Guess(NamedTuple):
@@ -31,67 +23,62 @@ class Guess(NamedTuple):
 
     value: float
     half_width: float
+    slot: float  # of the period, for the intervals
     mixed: float  # the weighted mean of the members
     carried: float  # the last error of that mean
-    members: list[float]
+    members: list[float]  # NaN from one that has no prediction
 
 
 @dataclass
 class Blend:
-    """Running errors, in the units of the label."""
+    """Running errors, in the units of the label; NaN for a member that has not been scored."""
 
-    coverage: float
     carry: bool
+    horizon: int
     fast: list[float]
     slow: list[float]
     scored: int = 0
-    error: float = 0.0
-    slow_error: float = 0.0
-    shift: float = 0.0  # of log q
     last_error: float = 0.0
     agreement: float = 0.0
     energy: float = 0.0
 
-    def weights(self) -> list[float]:
-        """Return each member's share."""
+    def weights(self, members: list[float]) -> list[float]:
+        """Return the share of each of these predictions."""
         losses = [
-            math.sqrt(a) * math.sqrt(b) + _TINY for a, b in zip(self.fast, self.slow, strict=True)
+            math.sqrt(a) * math.sqrt(b) + _TINY if value == value and a == a else math.inf
+            for a, b, value in zip(self.fast, self.slow, members, strict=True)
         ]
-        least = min(losses)
-        powers = [(least / loss) ** SHARPNESS for loss in losses]
+        if (least := min(losses)) == math.inf:
+            powers = [float(value == value) for value in members]
+        else:
+            powers = [(least / loss) ** SHARPNESS for loss in losses]
         total = sum(powers)
         return [power / total for power in powers]
 
-    def half_width(self) -> float:
-        """Return the interval's. q starts at the quantile of a Laplace error."""
-        return -math.log(1 - self.coverage) * math.exp(self.shift) * self.error
+    def mixed(self, members: list[float]) -> float:
+        """Return the weighted mean, about the last member so that equal ones give its value."""
+        pairs, about = zip(self.weights(members), members, strict=True), members[-1]
+        return about + sum(weight * (value - about) for weight, value in pairs if weight)
 
-    def guess(self, members: list[float]) -> Guess:
-        """Combine the members' predictions."""
-        first = members[0]  # about which the mean is taken, so that equal members give that value
-        mixed = first + sum(
-            w * (value - first) for w, value in zip(self.weights(), members, strict=True)
-        )
-        share = (
-            min(max(self.agreement / (self.energy + _TINY), 0.0), 1.0)
-            if self.carry and self.scored > 20
-            else 0.0
-        )
-        return Guess(
-            mixed + share * self.last_error, self.half_width(), mixed, self.last_error, members
-        )
+    def carried(self) -> float:
+        """Return what to add for the last error."""
+        if not self.carry or self.scored <= 20:
+            return 0.0
+        return min(max(self.agreement / (self.energy + _TINY), 0.0), 1.0) * self.last_error
 
-    def score(self, guess: Guess, y: float, scale: float) -> None:
-        """Learn from a label what each part of its guess was worth."""
+    def score(self, guess: Guess, y: float, most: float) -> None:
+        """Learn from a label what each part of its guess was worth. No error counts over `most`."""
         self.scored += 1
         mean = 1 / self.scored  # each average starts as a plain mean
-        fast, slow, most = (
-            max(FAST, mean),
-            max(SLOW, mean),
-            SPIKE * max(scale, self.error) or math.inf,
-        )
+        # Errors that are a long horizon old say little of the moment, and overlap.
+        fast, slow = max(FAST / self.horizon**HF, mean), max(SLOW / self.horizon**HS, mean)
         for k, value in enumerate(guess.members):
+            if value != value:
+                continue
             error = min(abs(y - value), most)
+            if self.slow[k] != self.slow[k]:
+                for errors in (self.fast, self.slow):
+                    errors[k] = TRIAL * min((e for e in errors if e == e), default=error)
             self.fast[k] += fast * (error - self.fast[k])
             self.slow[k] += slow * (error - self.slow[k])
 
@@ -101,13 +88,8 @@ class Blend:
         self.agreement += slow * (_root(error) * _root(guess.carried) - self.agreement)
         self.energy += slow * (abs(guess.carried) - self.energy)
 
-        error = abs(y - guess.value)
-        if guess.half_width > 0:
-            step = ETA * ((error > guess.half_width) - (1 - self.coverage))
-            self.shift = min(max(self.shift + step, -_MOST_SHIFT), _MOST_SHIFT)
-        error = min(error, most, SPIKE * max(self.error, self.slow_error, 0.01 * scale) or math.inf)
-        self.error += max(ERROR_RATE, mean) * (error - self.error)
-        self.slow_error += slow * (error - self.slow_error)
+
+HF, HS = 0.7, 0.3
 
 
 def _root(value: float) -> float:

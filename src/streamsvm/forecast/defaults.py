@@ -4,3 +4,5 @@ LAGS = "auto"
 HORIZON = 1
 WINDOW = 1000
 COVERAGE = 0.9
+KNOWN = "auto"
+KNOWNS = ("auto", "all", "none")

@@ -1,4 +1,4 @@
-"""From raw columns and labels to the rows that the SVRs see: lags, scales and relevance."""
+"""From a history to the rows that the SVRs see: which features, on what scales, weighed how."""
 
 import math
 from typing import Any, NamedTuple
@@ -7,169 +7,199 @@ import numpy as np
 
 from streamsvm.core import kernels, scales
 from streamsvm.core.buffers import Floats, Ints
+from streamsvm.core.features import ID, KNOWN, TIME, USABLE, WALL, Recipe, Y
 from streamsvm.core.svr.solver import SVRSolver
 from streamsvm.core.svr.start import Problem
-from streamsvm.forecast.ledger import Ledger
+from streamsvm.forecast import delays, seasons, selection
+from streamsvm.forecast.history import History
 
-FARTHEST_LAG = 400
-MOST_CHOSEN_LAGS = 8
+FARTHEST_LAG, MOST_CHOSEN_LAGS = 400, 8
 SERIES_LAGS = (1, 2, 3)
 """Always used for a series without features: a linear test would miss a curved dependence."""
 
-LEAST_GAIN = 0.02
-"""A lag must remove this share of the squared error that the columns before it leave."""
-
 WILD = 100.0
-"""Scales from the centre at which a label is clipped."""
-
-JUMP = 30.0
-"""A label this many scales from the one before is not repeated until another confirms it."""
-
-PERSISTENT = 0.6
-"""Labels persist if they change by less than this share of their scale."""
+"""Scales from its origin at which a target is clipped."""
 
 _PROBE = {"rows": 400, "gamma": 0.3, "C": 10.0, "epsilon": 0.1, "least": 48}
 _LEAST_RELEVANCE = 0.02
+_NO_BOXES, _NO_LAGS = np.empty((0, 4), np.int64), np.empty(0, np.int64)
 
 
 class FeatureDesign(NamedTuple):
-    """A model row is clip((raw − centre)·per_scale)·relevance: the features, then the lags."""
+    """A model row is clip((raw − centre)·per_scale)·relevance, for the raw features of a recipe."""
 
-    lags: Ints  # 1 is the newest label
-    spacing: int  # rows from one label to the next, as a rule
+    recipe: Recipe
     centre: Floats
     per_scale: Floats  # 0 for a column that has not moved
     relevance: Floats
     y_centre: float
     y_scale: float  # 0 if the label has not moved
-    step: float = 0.0  # the usual change from the last label, or 0 where that label tells little
 
-    def frame(self, of_change: bool, last: Any) -> tuple[Any, float]:
-        """Return the origin and unit of a member's target: the label's level, or its change."""
-        return (last, self.step) if of_change and self.step else (self.y_centre, self.y_scale)
+    @property
+    def plain(self) -> Ints:
+        """The columns of the inputs and the lags."""
+        return 1 + np.arange(len(self.recipe.boxes) + len(self.recipe.lags))
 
-    def targets(self, of_change: bool, last: Any, y: Floats) -> Floats:
-        """Return labels as a member sees them."""
-        origin, unit = self.frame(of_change, last)
-        return np.asarray(np.clip((y - origin) / (unit or 1.0), -WILD, WILD))
+    @property
+    def seasonal(self) -> Ints:
+        """The columns of the seasonal block, if there is one."""
+        return np.arange(1 + len(self.plain), len(self.centre))
 
-    def last(self, newest: float, before: float) -> float:
-        """Return the label to repeat, of the two newest that are known; either may be NaN."""
-        if abs(newest - before) > JUMP * self.y_scale > 0:
-            return min(newest, before, key=lambda label: abs(label - self.y_centre))
-        return newest if newest == newest else self.y_centre
+    def standardised(self, raw: Floats) -> Floats:
+        """Return the model rows for raw ones."""
+        out = np.empty(raw.shape)
+        scales.standardise(raw, self.centre, self.per_scale, self.relevance, out)
+        return out
 
-
-def last_labels(ledger: Ledger, first: int, design: FeatureDesign) -> Floats:
-    """Return the label that each of the ledger's rows from position `first` on would repeat."""
-    pairs = np.empty((len(ledger) - first, 2))
-    ledger.lagged(ledger.ids[first:], np.arange(2), pairs)
-    return np.array([design.last(*pair) for pair in pairs.tolist()])
+    def targets(self, y: Floats) -> Floats:
+        """Return standardised labels."""
+        return np.asarray(np.clip((y - self.y_centre) / (self.y_scale or 1.0), -WILD, WILD))
 
 
-def raw_rows(ledger: Ledger, first: int, lags: Ints, spacing: int) -> Floats:
-    """Return the features and lags of the ledger's rows from position `first` on."""
-    lagged = np.empty((len(ledger) - first, len(lags)))
-    ledger.lagged(ledger.ids[first:], (lags - 1) * spacing, lagged)
-    return np.hstack([ledger.X[first:], lagged])
+def fit(history: History, rows: Ints, lags: int | str, held: Ints, weigh: bool) -> FeatureDesign:
+    """Choose a design for the labelled rows at some positions. No later row plays any part.
 
-
-def standardised(raw: Floats, design: FeatureDesign) -> Floats:
-    """Return model rows for a table of raw ones."""
-    out = np.empty(raw.shape)
-    scales.standardise(
-        np.ascontiguousarray(raw), design.centre, design.per_scale, design.relevance, out
-    )
-    return out
-
-
-def fit(ledger: Ledger, first: int, lags: int | str, weigh: bool) -> FeatureDesign:
-    """Choose a design from the ledger's rows from position `first` on."""
-    y, features = ledger.y[first:], ledger.X.shape[1]
-    spacing = int(np.median(np.diff(ledger.ids[first:]))) if len(y) > 1 else 1
-    y_centre, y_scale = (part.item() for part in scales.of_columns(y[:, None]))
-    centre, scale = scales.of_columns(ledger.X[first:])
-    design = FeatureDesign(
-        np.empty(0, np.int64),
-        spacing,
-        centre,
-        scales.inverse(scale),
-        np.ones(features),
-        y_centre,
-        y_scale,
-    )
-    chosen = (
-        _helpful_lags(ledger, first, design) if isinstance(lags, str) else np.arange(1, lags + 1)
-    )
-    step = float(np.minimum(np.abs(y - last_labels(ledger, first, design)), y_scale).mean())
-    design = _with_lags(design, chosen)._replace(step=step if step < PERSISTENT * y_scale else 0.0)
-    if not weigh or len(y) < _PROBE["least"] or len(design.centre) < 2 or y_scale == 0:
-        return design
-    first = max(first, len(ledger) - int(_PROBE["rows"]))
-    Z = standardised(raw_rows(ledger, first, chosen, spacing), design)
-    return design._replace(relevance=_relevance(Z, design.targets(False, None, ledger.y[first:])))
-
-
-def _with_lags(design: FeatureDesign, lags: Ints) -> FeatureDesign:
-    each = np.ones(len(lags))
-    return design._replace(
-        lags=lags,
-        centre=np.append(design.centre, design.y_centre * each),
-        per_scale=np.append(design.per_scale, scales.inverse(design.y_scale * each)),
-        relevance=np.append(design.relevance, each),
-    )
-
-
-def _helpful_lags(ledger: Ledger, first: int, design: FeatureDesign) -> Ints:
-    """Add lags to a linear fit on the features, the best first, while each earns its place.
-
-    The price of a lag is the Bayesian information criterion's, and more the further back it lies,
-    since there are more of those to be lucky.
+    `held` has, for each input, the rows by which it is held back.
     """
-    features = len(design.centre)
-    chosen = [] if features else list(SERIES_LAGS)
-    candidates = np.arange(1, min(len(ledger) // 4, FARTHEST_LAG) + 1)
-    first = max(first, len(candidates))
-    n = len(ledger) - first
-    if n < 2 * features + 16 or design.y_scale == 0:
-        return np.array(chosen, np.int64)
-    wide = _with_lags(design, candidates)
-    Z = standardised(raw_rows(ledger, first, candidates, design.spacing), wide)
-    given = np.column_stack([np.ones(n), Z[:, : features + len(chosen)]])
-    left = np.column_stack(
-        [
-            Z[:, features:],
-            np.clip(design.targets(False, None, ledger.y[first:]), -scales.FAR, scales.FAR),
-        ]
+    y, earlier = history.table[Y, rows], history.labelled()
+    earlier = earlier[earlier <= rows[-1]]
+    y_centre, y_scale = (part.item() for part in scales.of_columns(y[:, None]))
+
+    def scaled(recipe: Recipe) -> tuple[FeatureDesign, Floats]:
+        raw = history.features(recipe, rows)
+        centre, scale = scales.of_columns(raw[:, 1 : 1 + len(recipe.boxes)])
+        labels = np.ones(len(recipe.lags))
+        block = scales.of_columns(raw[:, 1 + len(recipe.boxes) + len(labels) :])
+        centre = np.concatenate([[y_centre], centre, y_centre * labels, block[0]])
+        scale = np.concatenate([[y_scale], scale, y_scale * labels, block[1]])
+        design = FeatureDesign(
+            recipe, centre, scales.inverse(scale), np.ones(len(scale)), y_centre, y_scale
+        )
+        return design, design.standardised(raw)
+
+    present = np.array([(j, 0, 1, back) for j, back in enumerate(held)], np.int64).reshape(-1, 4)
+    start = np.arange(1, lags + 1) if not isinstance(lags, str) else np.array(SERIES_LAGS)
+    start = _NO_LAGS if isinstance(lags, str) and not held.all() else start
+    design, Z = scaled(bare := _spaced(history, rows)._replace(boxes=present, lags=start))
+    if y_scale:
+        t, recipe = np.clip(design.targets(y), -scales.FAR, scales.FAR), bare
+        if isinstance(lags, str):
+            wide = bare._replace(
+                boxes=_NO_BOXES, lags=np.arange(1, min(len(earlier) // 4, FARTHEST_LAG) + 1)
+            )
+            full = rows >= earlier[len(wide.lags)]
+            recipe = bare._replace(
+                lags=_helpful_lags(start, Z[full, 1:], scaled(wide)[1][full, 1:], t[full])
+            )
+        late = delays.boxes(
+            present[design.per_scale[1 : 1 + len(present)] > 0],
+            scaled(recipe)[1][:, 1:],
+            t,
+            lambda boxes: scaled(bare._replace(boxes=boxes, lags=_NO_LAGS))[1][:, 1:],
+        )
+        recipe = recipe._replace(boxes=np.vstack([present, late]))
+        if isinstance(lags, str):
+            places, labels = (
+                history.table[bare.axis, earlier],
+                design.targets(history.table[Y, earlier]),
+            )
+            recipe = recipe._replace(
+                periods=seasons.periods(places, labels, bare.spacing, _is_timed(history, bare))
+            )
+        design, Z = scaled(recipe)
+    if weigh and len(y) >= _PROBE["least"] and len(design.plain) > 1 and y_scale:
+        recent = slice(-int(_PROBE["rows"]), None)
+        design.relevance[design.plain] = _relevance(
+            Z[recent, design.plain], design.targets(y[recent])
+        )
+    return design
+
+
+def model_rows(
+    X: Floats,
+    y: Floats,
+    at: Floats | None,
+    lags: int | str,
+    horizon: int,
+    known: Any,
+    fit_on: int | None = None,
+) -> tuple[Floats, Floats, float]:
+    """Return the labelled rows as one fixed SVR of a `Forecaster` sees them.
+
+    Parameters
+    ----------
+    X, y, at : arrays
+        The inputs, labels and times of all rows, with NaN for a gap.
+    known : array of bool
+        Which inputs are known at the row that is predicted.
+    fit_on : int, optional
+        Choose the features and the scales from only so many of the first labelled rows.
+
+    Returns
+    -------
+    Z, t, unit
+        The model rows without the columns that never moved, the targets, and their scale.
+    """
+    history, times = History(X.shape[1]), np.full(len(y), np.nan) if at is None else at
+    for row, (x, time) in enumerate(zip(X, times.tolist(), strict=True)):
+        history.stage(row, history.wall(row, time, 1.0, mend=True), x, gaps=True)
+        history.add(time, 0.0)
+    history.table[Y] = y
+    history.table[KNOWN] = history.table[USABLE] = np.where(
+        np.isnan(y), np.inf, np.arange(len(y)) + horizon
     )
-    basis, strength, _ = np.linalg.svd(given, full_matrices=False)
-    basis = basis[:, strength > 1e-6 * strength[0]]
-    left -= basis @ (basis.T @ left)
-    price = math.log(n) + 2 * np.log(candidates)
-    while len(chosen) < MOST_CHOSEN_LAGS:
-        sizes = np.einsum("ij,ij->j", left, left) + 1e-6 * n  # a column near zero explains nothing
-        gain = (left[:, -1] @ left[:, :-1]) ** 2 / (sizes[:-1] * sizes[-1])
-        best = int(np.argmax(worth := -n * np.log1p(-gain) - price))
-        if worth[best] <= 0 or gain[best] < LEAST_GAIN or candidates[best] in chosen:
-            break
-        chosen.append(int(candidates[best]))
-        left -= np.outer(left[:, best], left[:, best] @ left / sizes[best])
-    return np.array(sorted(chosen), np.int64)
+    rows, held = history.labelled(), np.where(known, 0, horizon) * np.ones(X.shape[1], np.int64)
+    design = fit(history, rows[:fit_on], lags, held, weigh=False)
+    Z = design.standardised(history.features(design.recipe, rows))[:, 1:]
+    return Z[:, design.per_scale[1:] > 0], design.targets(y[rows]), design.y_scale or 1.0
+
+
+def _spaced(history: History, rows: Ints) -> Recipe:
+    """Return a recipe of no features, with the axis, and the usual distances along it."""
+    table, span = history.table, slice(rows[0], rows[-1] + 1)
+    steps = np.diff(table[WALL, span])
+    axis = WALL if len(steps) and np.mean(steps > 0) > 0.7 else ID
+    step = _usual(steps[steps > 0]) if axis == WALL else 1.0
+    gaps = np.diff(table[ID, rows])
+    spacing = float(np.median(gaps).round()) if len(gaps) else 1.0
+    recipe = Recipe(axis, step, spacing * step, math.nan, _NO_BOXES, _NO_LAGS, np.empty(0))
+    waits = table[KNOWN, rows] - table[ID, rows]
+    return recipe._replace(lead=step * float(np.median(waits).round())) if spacing == 1 else recipe
+
+
+def _usual(steps: Floats) -> float:
+    """Return the mean of the steps near the commonest, so that twelve months make a year."""
+    middle = np.sort(steps)[len(steps) // 2]
+    return float(steps[np.abs(steps - middle) <= 0.2 * middle].mean())
+
+
+def _is_timed(history: History, recipe: Recipe) -> bool:
+    return recipe.axis == WALL and not np.isnan(history.table[TIME]).all()
+
+
+def _helpful_lags(start: Ints, given: Floats, candidates: Floats, t: Floats) -> Ints:
+    """A lag costs more the further back it lies, since there are more of those to be lucky."""
+    if len(t) < 2 * np.count_nonzero(given.any(axis=0)) + 16:
+        return start
+    lags = np.arange(1, candidates.shape[1] + 1)
+    chosen = selection.forward(
+        given, candidates, t, lags.astype(float), MOST_CHOSEN_LAGS - len(start)
+    )
+    return np.union1d(start, lags[chosen]).astype(np.int64)
 
 
 def _relevance(Z: Floats, t: Floats) -> Floats:
     """Weigh each column by the root of the mean slope along it of an SVR fitted to the rows."""
-    n, d = Z.shape
-    kernel = kernels.Kernel(kernels.RBF, _PROBE["gamma"] / d)
+    (n, d), moving = Z.shape, Z.any(axis=0)
+    kernel = kernels.Kernel(kernels.RBF, _PROBE["gamma"] / max(moving.sum(), 1))
     problem = Problem(Z, t, np.full(n, _PROBE["C"]), np.arange(n), np.zeros(n))
     theta = SVRSolver.solve(kernel, _PROBE["epsilon"], problem, None, n).problem().theta
     points = Z[:: max(1, n // 100)]
     terms = kernels.matrix(kernel, points, Z) * theta
     # einsum, unlike BLAS, gives the same bits on any number of threads.
-    slope = np.abs(np.einsum("qi,ij->qj", terms, Z) - terms.sum(axis=1)[:, None] * points).mean(
-        axis=0
-    )
+    slopes = np.einsum("qi,ij->qj", terms, Z) - terms.sum(axis=1)[:, None] * points
+    slope = np.abs(slopes).mean(axis=0)
     if slope.max() < 1e-6:
         return np.ones(d)
     weight: Floats = np.sqrt(slope / slope.max() + _LEAST_RELEVANCE)
-    return weight / math.sqrt(np.mean(weight**2))
+    return weight / math.sqrt(np.mean(weight[moving] ** 2))

@@ -8,11 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from streamsvm.core import scales
+from streamsvm.core.buffers import Floats, Ints
+from streamsvm.core.features import ELAPSED, ID, KNOWN, USABLE, Y
 from streamsvm.forecast import design
 from streamsvm.forecast.blend import Blend, Guess
 from streamsvm.forecast.design import FeatureDesign
-from streamsvm.forecast.ledger import Ledger, LedgerRow
-from streamsvm.forecast.pool import LabelledRows, Member, Pool
+from streamsvm.forecast.history import History
+from streamsvm.forecast.intervals import SLOTS, Intervals
+from streamsvm.forecast.pool import Learner, Member
 
 FIRST_FIT = 4
 LEAST_PERIOD = 100
@@ -24,25 +27,26 @@ STRAIN = 8
 REPLAYED = 256
 """After a correction, this many of the newest labels are predicted again to judge the members."""
 
+SUSPECT, ABSURD, LONGEST_CODE = 30.0, 1e9, 100
+"""A label this many scales out is set aside until a different one bears it out. One that is
+absurdly far out, or only repeats itself as an error code does, waits for this many in a row."""
+
 
 class ForecastSettings(NamedTuple):
     """What an engine is built to."""
 
     lags: int | str
+    horizon: int
     rows: int
     span: float
     coverage: float
     members: list[Member]
+    held: Ints  # for each input, the rows by which it is held back
 
     @property
     def pooled(self) -> bool:
         """Whether there is a pool, and not one fixed SVR."""
         return len(self.members) > 1
-
-    @property
-    def most_rows(self) -> int:
-        """The labelled rows to keep: the window, and those that its lags reach."""
-        return self.rows + (design.FARTHEST_LAG if isinstance(self.lags, str) else self.lags) + 1
 
 
 @dataclasses.dataclass
@@ -52,124 +56,159 @@ class _Schedule:
     strained: int = 0
     patience: int = STRAIN
     oldest: int = 0  # rows with a smaller id have outlived a duration
+    suspects: list[tuple[int, float]] = dataclasses.field(default_factory=list)  # id and label
 
 
 class Engine:
     """All that a forecaster has learned. It is a function of the labels and of when each came."""
 
     settings: ForecastSettings
-    ledger: Ledger
+    history: History
     blend: Blend
+    intervals: Intervals
     schedule: _Schedule
     design: FeatureDesign | None
-    pool: Pool
+    pool: list[Learner | None]
 
-    def __init__(self, settings: ForecastSettings, ledger: Ledger) -> None:
-        self.settings, self.ledger = settings, ledger
-        count = len(settings.members) + settings.pooled  # the last label is a member too
-        self.blend = Blend(settings.coverage, settings.pooled, [0.0] * count, [0.0] * count)
-        self.schedule = _Schedule(len(ledger))
-        self.design, self.pool = None, Pool([], [])
+    def __init__(self, settings: ForecastSettings, history: History) -> None:
+        self.settings, self.history, self.schedule = settings, history, _Schedule()
+        unscored = [math.nan] * (len(settings.members) + settings.pooled)  # with the last label
+        self.blend = Blend(settings.pooled, settings.horizon, unscored, list(unscored))
+        self.intervals, self.design, self.pool = Intervals(settings.coverage), None, []
 
-    def _after_loading(self) -> None:
-        if self.design:
-            self._adopt(self.design, self.pool)
-
-    def guess(self, entry: LedgerRow) -> Guess | None:
-        """Predict a row, or return None while there are too few labels. Changes nothing."""
+    def guess(self, position: int) -> Guess | None:
+        """Predict a row of the history, or return None while there are too few labels."""
         if (plan := self.design) is None:
             return None
-        _, last = self._model_row(entry, plan)
-        values = self.pool.predict(plan, self._z[0], last)
-        values = [value if value == value else last for value in values]  # a window can run empty
-        return self.blend.guess([*values, last] if self.settings.pooled else values)
+        self._read(position, plan)
+        raw, z = self._raw[0], self._z[0]
+        last = raw.item(0) if raw[0] == raw[0] else plan.y_centre
+        members = [each.predict(plan, raw, z) if each else math.nan for each in self.pool]
+        if self.settings.pooled:
+            members.append(last)
+        elif members[0] != members[0]:  # a window can run empty
+            members = [last]
+        mixed, slot, periods = self.blend.mixed(members), 0, plan.recipe.periods
+        value = self.intervals.bounded(mixed + self.blend.carried())
+        if len(periods):
+            place = self.history.place(plan.recipe, position)
+            slot = 1 + int(place % periods.item(0) / periods.item(0) * SLOTS) % SLOTS
+        if len(self.schedule.suspects) > 1:
+            value = self.schedule.suspects[-1][1]
+        half = self.intervals.half_width(slot)
+        return Guess(value, half, slot, mixed, self.blend.last_error, members)
 
-    def learn(self, entry: LedgerRow, y: float, known: int, guess: Guess | None) -> None:
-        """Learn a row's label, which rows from `known` on may use."""
-        schedule, plan = self.schedule, self.design
+    def learn(self, position: int, known: int, guess: Guess | None) -> None:
+        """Learn the label of a row of the history, which rows from `known` on may use."""
+        table, schedule, plan = self.history.table, self.schedule, self.design
+        row, y = int(table.item(ID, position)), table.item(Y, position)
         # A row that was not predicted at the time is predicted now, before its label is known.
-        if plan and (guess := guess or self.guess(entry)):
-            self.blend.score(guess, y, plan.y_scale)
-        newer = self.ledger.insert(entry, y, known, self.settings.most_rows)
-        schedule.learned += 1
-        if entry.id < schedule.oldest:
+        if plan and not schedule.suspects[1:] and (guess := guess or self.guess(position)):
+            self.blend.score(guess, y, self.intervals.most(plan.y_scale))
+            self.intervals.score(guess, y, plan.y_scale)
+        table[KNOWN, position] = known
+        if plan and self._sets_aside(row, y, plan):
             return
-        if plan and schedule.learned < schedule.due:
-            t = (y - plan.y_centre) / (plan.y_scale or 1.0)
-            fit, last = self._model_row(entry, plan)
-            schedule.strained = schedule.strained + 1 if fit or abs(t) > scales.FAR / 2 else 0
-            outgrown = fit == scales.OUTGROWN or (t != 0 and plan.y_scale == 0)
-            if newer >= self.settings.rows or not (
-                outgrown or schedule.strained >= schedule.patience
-            ):
-                self.pool.learn(plan, entry.id, self._z[0], last, y, newer)
-                return
-            schedule.patience *= 1 if outgrown else 2  # the scales may need more rows to follow
-            self._rebuild()
-        elif schedule.learned >= schedule.due:
-            period = min(
-                schedule.learned,
-                max(min(self.settings.rows, len(self.ledger) - self._first()), LEAST_PERIOD),
-            )
+        table[USABLE, position], schedule.learned = known, schedule.learned + 1
+        self.intervals.allow(y)
+        if row < schedule.oldest:
+            return
+        if schedule.learned >= schedule.due:
+            period = min(schedule.learned, max(len(self._window()), LEAST_PERIOD))
             schedule.due, schedule.patience = schedule.learned + period, STRAIN
             self._rebuild()
+        elif plan:
+            self._teach(position, row, y, plan)
 
     def expire(self, elapsed: float) -> None:
         """Drop from the members the rows that a duration no longer covers."""
-        if self.settings.span < math.inf and len(self.ledger):
-            gone = int(self.ledger.elapsed.searchsorted(elapsed - self.settings.span, "right"))
-            if gone and (oldest := int(self.ledger.ids[gone - 1]) + 1) > self.schedule.oldest:
-                self.pool.forget_before(oldest)
+        if self.settings.span < math.inf:
+            table = self.history.table
+            gone = int(table[ELAPSED].searchsorted(elapsed - self.settings.span, "right"))
+            if gone and (oldest := int(table[ID, gone - 1]) + 1) > self.schedule.oldest:
+                for solver in (each.solver for each in self.pool if each):
+                    solver.forget(np.sort(solver.ids[solver.ids < oldest]))
                 self.schedule.oldest = oldest
 
     def replayed(self, elapsed: float) -> "Engine":
-        """Return an engine made from the ledger alone, so that a changed label leaves no trace."""
-        old, split = self.ledger, max(len(self.ledger) - REPLAYED, 0)
-        engine = Engine(self.settings, old.part(slice(split)))
+        """Return an engine made from the history alone, so that a changed label leaves no trace."""
+        engine, table = Engine(self.settings, self.history), self.history.table
+        learned = np.flatnonzero(table[KNOWN] < np.inf)
+        again = learned[-REPLAYED:]
+        known, table[KNOWN:, again] = table[KNOWN, again].astype(int), np.inf
+        engine.schedule.learned = split = len(learned) - len(again)
         if split >= FIRST_FIT:
-            engine.expire(old.elapsed[split])
-            engine.schedule.due = split + split
+            engine.expire(table[ELAPSED, again[0]])
+            engine.schedule.due = 2 * split
             engine._rebuild()
         coming: list[tuple[int, int, Guess | None]] = []
-        for position in range(split, len(old) + 1):
-            entry = old.entry(position) if position < len(old) else None
-            while coming and (entry is None or coming[0][0] <= entry.id):
-                known, at, guess = heapq.heappop(coming)
-                engine.learn(old.entry(at), float(old.y[at]), known, guess)
-            engine.expire(entry.elapsed if entry else elapsed)
-            if entry:
-                heapq.heappush(coming, (int(old.known[position]), position, engine.guess(entry)))
+        for position, when in (*zip(again.tolist(), known.tolist(), strict=True), (None, 0)):
+            while coming and (position is None or coming[0][0] <= table[ID, position]):
+                due, earlier, guess = heapq.heappop(coming)
+                engine.learn(earlier, due, guess)
+            engine.expire(elapsed if position is None else table[ELAPSED, position])
+            if position is not None:
+                heapq.heappush(coming, (when, position, engine.guess(position)))
         return engine
 
-    def _first(self) -> int:
-        """Return the position in the ledger at which the window starts."""
-        fresh = int(self.ledger.ids.searchsorted(self.schedule.oldest))
-        return max(len(self.ledger) - self.settings.rows, fresh)
+    def _sets_aside(self, row: int, y: float, plan: FeatureDesign) -> bool:
+        """Say whether a label is suspect. If it bears earlier suspects out, make them usable."""
+        suspects, self.schedule.suspects = self.schedule.suspects, []
+        if not abs(y - plan.y_centre) > SUSPECT * plan.y_scale > 0:
+            return False
+        absurd = abs(y - plan.y_centre) > ABSURD * plan.y_scale
+        if not suspects or ((absurd or y == suspects[-1][1]) and len(suspects) < LONGEST_CODE):
+            self.schedule.suspects = [*suspects, (row, y)]
+            return True
+        table = self.history.table
+        among = np.isin(table[ID], [earlier for earlier, _ in suspects])
+        table[USABLE, among], self.schedule.strained = table[KNOWN, among], self.schedule.patience
+        return False
+
+    def _teach(self, position: int, row: int, y: float, plan: FeatureDesign) -> None:
+        """Teach a row to each member whose window reaches it, or rebuild if the scales fail it."""
+        schedule, fit = self.schedule, self._read(position, plan)
+        t = (y - plan.y_centre) / (plan.y_scale or 1.0)
+        schedule.strained = schedule.strained + 1 if fit or abs(t) > scales.FAR / 2 else 0
+        outgrown = fit == scales.OUTGROWN or (t != 0 and plan.y_scale == 0)
+        newer = np.count_nonzero(self.history.table[USABLE, position + 1 :] < np.inf)
+        if newer < self.settings.rows and (outgrown or schedule.strained >= schedule.patience):
+            schedule.patience *= 1 if outgrown else 2  # the scales may need more rows to follow
+            self._rebuild()
+            return
+        for each in self.pool:
+            if each and newer < each.member.window:
+                each.learn(plan, row, self._raw[0], self._z[0], y)
+
+    def _window(self) -> Ints:
+        """Return the positions of the labelled rows to learn from."""
+        rows = self.history.labelled()[-self.settings.rows :]
+        return rows[self.history.table[ID, rows].searchsorted(self.schedule.oldest) :]
 
     def _rebuild(self) -> None:
-        settings, ledger, first = self.settings, self.ledger, self._first()
-        if first == len(ledger):
+        settings, history = self.settings, self.history
+        if not len(rows := self._window()):
             return
-        plan = design.fit(ledger, first, settings.lags, weigh=settings.pooled)
-        Z = design.standardised(design.raw_rows(ledger, first, plan.lags, plan.spacing), plan)
-        last, errors = (
-            design.last_labels(ledger, first, plan),
-            self.blend.slow if self.blend.scored else None,
+        plan = self.design = design.fit(
+            history, rows, settings.lags, settings.held, settings.pooled
         )
-        rows = LabelledRows(ledger.ids[first:], Z, last, ledger.y[first:])
-        self._adopt(plan, Pool.fit(settings.members, plan, rows, errors))
+        ids, y = history.table[ID, rows].astype(np.int64), history.table[Y, rows]
+        raw, errors = history.features(plan.recipe, rows), np.nan_to_num(self.blend.slow).tolist()
+        self.pool = [
+            Learner.fit(member, plan, ids, raw, y, error)
+            for member, error in zip(settings.members, errors, strict=False)
+        ]
+        self.intervals.keep_to(history.table[Y, history.labelled()])
         self.schedule.strained = 0
+        self._after_loading()
 
-    def _adopt(self, plan: FeatureDesign, pool: Pool) -> None:
-        self.design, self.pool = plan, pool
-        self._offsets = np.append([0, 1], (plan.lags - 1) * plan.spacing)
-        self._id, self._lagged = np.empty(1, np.int64), np.empty((1, len(self._offsets)))
-        self._raw, self._z = np.empty((2, 1, len(plan.centre)))
+    def _after_loading(self) -> None:
+        columns = len(self.design.centre) if self.design else 0
+        self._position = np.empty(1, np.int64)
+        self._raw, self._z = np.empty((2, 1, columns))
 
-    def _model_row(self, entry: LedgerRow, plan: FeatureDesign) -> tuple[int, float]:
-        """Put a row's model row in `_z`. Return how the scales fit it, and its last label."""
-        self._id[0], features = entry.id, len(entry.x)
-        self.ledger.lagged(self._id, self._offsets, self._lagged)
-        self._raw[0, :features], self._raw[0, features:] = entry.x, self._lagged[0, 2:]
-        fit = scales.standardise(self._raw, plan.centre, plan.per_scale, plan.relevance, self._z)
-        return fit, plan.last(self._lagged.item(0), self._lagged.item(1))
+    def _read(self, position: int, plan: FeatureDesign) -> int:
+        """Put a row's raw features in `_raw`, and its model row in `_z`. Say how the scales fit."""
+        self._position[0] = position
+        raw: Floats = self.history.features(plan.recipe, self._position, self._raw)
+        return scales.standardise(raw, plan.centre, plan.per_scale, plan.relevance, self._z)

@@ -1,23 +1,25 @@
 """A streaming regressor for raw plant data, with nothing to tune."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from datetime import timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from streamsvm import checks, clock, columns
+from streamsvm import checks, clock, columns, words
 from streamsvm.core.buffers import Floats
+from streamsvm.core.features import ID, KNOWN, TIME, USABLE, WALL, Y
 from streamsvm.core.svr import optimality
 from streamsvm.errors import InputError
-from streamsvm.forecast import defaults
+from streamsvm.forecast import defaults, delays
 from streamsvm.forecast import horizon as beyond
 from streamsvm.forecast.blend import Guess
+from streamsvm.forecast.design import FARTHEST_LAG
 from streamsvm.forecast.engine import Engine, ForecastSettings
-from streamsvm.forecast.ledger import Ledger, LedgerRow
-from streamsvm.forecast.pool import Member, standard_members
+from streamsvm.forecast.history import History
+from streamsvm.forecast.pool import ALL, LEVEL, Member, standard_members
 from streamsvm.forecast.waiting import Waiting
 from streamsvm.one_row import Row, is_gap
 from streamsvm.saving.saveable import Saveable
@@ -29,6 +31,11 @@ WARMUP = 6
 LEAST_WINDOW, MOST_WINDOW, MOST_IN_DURATION = 2, 100_000, 4000
 MOST_LAGS, MOST_STEPS = 1000, 100_000
 
+LATEST_TIMES = 50  # from which those of later rows follow
+
+KEPT_LABELS = 4000
+"""At least this many of the newest labels are kept, in which to find seasons."""
+
 
 class Prediction(NamedTuple):
     """The prediction for one row; from `stream` and `forecast`, an array in each field.
@@ -38,7 +45,7 @@ class Prediction(NamedTuple):
     id : int
         The row's id, with which to give it its label.
     value, lower, upper : float
-        The prediction and its interval; NaN while warming up.
+        The prediction, which is a median, and its interval; NaN while warming up.
     status : str
         "warmup", "ok", or "filled" if a missing feature was filled from the past.
     """
@@ -61,17 +68,18 @@ def stacked(predictions: list[Prediction]) -> Prediction:
 class Forecaster(Saveable):
     """Predicts a label from raw features and its own past, following a pool of exact SVRs.
 
-    It scales everything itself, from past rows only. Labels may come late, out of order or never,
-    and may be corrected. NaN and infinity are gaps. Other bad input raises `ValueError`, an unknown
-    id `KeyError`, and the forecaster is then unchanged.
+    It finds its scales, lags, seasons and the features' delays itself, from past rows only. A
+    feature may be text. Labels may come late, out of order or never, and may be corrected. NaN and
+    infinity are gaps. Other bad input raises `ValueError`, an unknown id `KeyError`, and the
+    forecaster is then unchanged.
 
     Parameters
     ----------
     lags : int or "auto"
         How many of the newest known labels are features. "auto" takes those that help, up to 400
-        back, and none where none does.
+        back, and none where none does; it also finds daily, weekly and other seasons.
     horizon : int
-        Row t is predicted from its own features and the labels up to row t − horizon.
+        Row t is predicted from the labels up to row t − horizon.
     window : int, str or timedelta
         The labelled rows to learn from: a count, or a duration such as "14d" (at most 4,000 rows).
     coverage : float
@@ -81,6 +89,9 @@ class Forecaster(Saveable):
     C, epsilon, gamma : float or None
         Giving any of these runs one RBF SVR in standardised units in place of the pool. The others
         are then 1, 0.1 and 1/columns.
+    known : {"auto", "all", "none"} or sequence
+        The features, by name or position, whose value at row t is known when it is predicted. The
+        others are used only up to row t − horizon. "auto" is all at horizon 1, and none beyond.
 
     Examples
     --------
@@ -95,14 +106,14 @@ class Forecaster(Saveable):
     """
 
     _kind = "Forecaster"
-    _horizon: int
+    _known: list[Hashable] | None  # None is all
     _engine: Engine
     _waiting: Waiting
     _sensors: columns.Columns
     _clock: clock.Clock
-    _last: Floats  # the newest value of each feature
+    _thin_at: int  # the rows of history at which it is next thinned
     _next_id: int
-    _revised = False  # a learned label has changed, and the engine must be made again
+    _revised: bool  # a learned label has changed, and the engine must be made again
 
     def __init__(
         self,
@@ -114,25 +125,15 @@ class Forecaster(Saveable):
         C: float | None = None,
         epsilon: float | None = None,
         gamma: float | None = None,
+        known: str | Iterable[Hashable] = defaults.KNOWN,
     ) -> None:
         if isinstance(lags, str):
             checks.choice("lags, if not a number,", lags, ["auto"])
         else:
             lags = checks.whole("lags", lags, 0, MOST_LAGS)
-        self._horizon = checks.whole("horizon", horizon, 1, MOST_STEPS)
+        horizon = checks.whole("horizon", horizon, 1, MOST_STEPS)
         rows, span = clock.window(window, LEAST_WINDOW, MOST_WINDOW, MOST_IN_DURATION)
         coverage = checks.number("coverage", coverage, 0, 1, strict=True)
-        members = standard_members(rows)
-        if (C, epsilon, gamma) != (None, None, None):
-            fixed = Member(
-                rows,
-                1.0,
-                1.0 if C is None else checks.number("C", C, 0, 1e6, strict=True),
-                False,
-                None if gamma is None else checks.number("gamma", gamma),
-                0.1 if epsilon is None else checks.number("epsilon", epsilon),
-            )
-            members = [fixed]
         self._parameters = {
             "lags": lags,
             "horizon": horizon,
@@ -143,12 +144,25 @@ class Forecaster(Saveable):
             "epsilon": epsilon,
             "gamma": gamma,
         }
-        self._engine = Engine(
-            ForecastSettings(lags, rows, span, coverage, members), Ledger.empty(0)
+        if isinstance(known, str):
+            everything = checks.choice("known, if not a list,", known, defaults.KNOWNS) == "all"
+            self._known = None if everything or (known == "auto" and horizon == 1) else []
+        else:
+            self._known = list(known)
+        self._parameters["known"] = known if isinstance(known, str) else "listed"
+        settings = ForecastSettings(
+            lags,
+            horizon,
+            rows,
+            span,
+            coverage,
+            _members(rows, C, epsilon, gamma),
+            np.empty(0, np.int64),
         )
+        self._engine = Engine(settings, History(0))
         self._waiting = Waiting(checks.whole("max_waiting", max_waiting, 1))
-        self._sensors, self._clock = columns.Columns(), clock.Clock()
-        self._last, self._next_id = np.empty(0), 0
+        self._sensors, self._clock = columns.Columns(text_in=None), clock.Clock()
+        self._next_id, self._thin_at, self._revised = 0, 2 * KEPT_LABELS, False
 
     def predict_one(self, x: Row | None = None, at: Any = None) -> Prediction:
         """Predict a row, a sequence or a mapping matched by name. It then waits for its label.
@@ -158,15 +172,19 @@ class Forecaster(Saveable):
         (row, gaps), time = self._sensors.row(x), clock.seconds(at)
         if self._next_id == 0:
             self._start(x, len(row), at, table=False)
+        self._sensors.remember(x)
         return self._predict(row, gaps, time)
 
-    def peek(self, x: Row | None = None) -> Prediction:
-        """Return what `predict_one` would if no time had passed, without keeping the row."""
-        row, gaps = self._sensors.row(x)
+    def peek(self, x: Row | None = None, at: Any = None) -> Prediction:
+        """Return what `predict_one` would, without keeping the row. Without `at`, it is on time."""
+        (row, gaps), time = self._sensors.row(x), clock.seconds(at)
         if self._next_id == 0:
             return Prediction(0, math.nan, math.nan, math.nan, "warmup")
-        entry = LedgerRow(self._next_id, math.nan, math.nan, self._filled(row) if gaps else row)
-        return self._issued(entry, self._current().guess(entry), gaps)
+        engine = self._current()
+        wall = engine.history.wall(self._next_id, time, self._step(), mend=False)
+        return self._issued(
+            engine.guess(engine.history.stage(self._next_id, wall, row, gaps)), gaps
+        )
 
     def label(self, row_id: int, y: float | None) -> None:
         """Give a row its label, whenever it comes. Calling again corrects it. NaN is no label.
@@ -176,19 +194,30 @@ class Forecaster(Saveable):
         KeyError
             If the row is unknown, was forgotten, has left the window, or waited too long.
         """
-        position = self._position(row_id)
+        position, table = self._position(row_id), self._engine.history.table
+        if row_id not in self._waiting and table[KNOWN, position] == np.inf:
+            raise _not_held(row_id)
         if math.isnan(value := _label(y)):
             return
-        if position is None:
-            self._give(row_id, value)
-        elif self._engine.ledger.y[position] != value:
-            self._revised, self._engine.ledger.y[position] = True, value
+        if row_id in self._waiting:
+            self._give(int(row_id), position, value)
+        elif table[Y, position] != value:
+            self._revised, table[Y, position], table[USABLE, position] = (
+                True,
+                value,
+                table[KNOWN, position],
+            )
 
     def row_at(self, time: Any) -> int | None:
         """Return the id of the last row at or before a time, or None if it is no longer held."""
-        earlier, later = self._between(None, clock.seconds(time)), self._between(None, None)
-        row = max(earlier, default=-1)
-        return row if row >= 0 and (row + 1 == self._next_id or row + 1 in later) else None
+        history, earlier = self._engine.history, self._between(None, clock.seconds(time))
+        if not earlier.any():
+            return None
+        position = int(np.flatnonzero(earlier)[-1])
+        row = int(history.table[ID, position])
+        held = row in self._waiting or history.table[KNOWN, position] < np.inf
+        followed = row + 1 == self._next_id or history.position(row + 1) is not None
+        return row if held and followed else None
 
     def forget(
         self, ids: int | Iterable[int] | None = None, between: tuple[Any, Any] | None = None
@@ -200,17 +229,16 @@ class Forecaster(Saveable):
         """
         if ids is None and between is None:
             raise InputError("Say which rows to forget, with `ids` or `between`.")
-        gone = set() if ids is None else set(ids) if isinstance(ids, Iterable) else {ids}
-        for row_id in gone:
-            self._position(row_id)
-        ledger = self._engine.ledger
-        if between is not None:
-            gone.update(self._between(*between))
-        kept = ~np.isin(ledger.ids, list(gone))
-        if not kept.all():
-            self._revised, self._engine.ledger = True, ledger.part(kept)
-        self._waiting.remove(gone)
-        return len(gone)
+        history = self._engine.history
+        gone = np.zeros(history.n, bool) if between is None else self._between(*between)
+        for row_id in () if ids is None else ids if isinstance(ids, Iterable) else [ids]:
+            gone[self._position(row_id)] = True
+        for row in history.table[ID, gone].astype(int).tolist():
+            self._waiting.pop(row)
+        if gone.any():  # even a row without a label may be a later one's delayed input
+            history.remove(gone)
+            self._revised = True
+        return int(gone.sum())
 
     def stream(
         self, X: ArrayLike | None, y: ArrayLike | None = None, at: ArrayLike | None = None
@@ -227,7 +255,7 @@ class Forecaster(Saveable):
                 f"y needs one label for each of {len(table)} rows; got shape {labels.shape}."
             )
         times = clock.all_seconds(at, len(table))
-        predictions = []
+        predictions: list[Prediction] = []
         cells: tuple[Any, ...] = (
             np.isnan(table).any(axis=1).tolist(),
             times.tolist(),
@@ -236,75 +264,109 @@ class Forecaster(Saveable):
         with ctrl_c_deferred() as allow_ctrl_c:
             if self._next_id == 0 and len(table):
                 self._start(X, table.shape[1], at, table=True)
-            for row, gaps, time, label in zip(table, *cells, strict=True):
-                predictions.append(self._predict(row.copy(), gaps, time))
-                if label == label:
-                    self._give(self._next_id - 1, label)
-                allow_ctrl_c()
+            try:
+                for row, gaps, time, label in zip(table, *cells, strict=True):
+                    predictions.append(self._predict(row, gaps, time))
+                    if label == label:
+                        self._give(self._next_id - 1, self._engine.history.n - 1, label)
+                    allow_ctrl_c()
+            finally:
+                self._sensors.remember(X, len(predictions))
         return stacked(predictions)
 
     def forecast(self, steps: int) -> Prediction:
-        """Continue a plain series for this many rows past its end. Nothing is learned or kept."""
-        steps = checks.whole("steps", steps, 1, MOST_STEPS)
-        if self._sensors.count:
+        """Continue the series for this many rows past its end. Nothing is learned or kept."""
+        steps, engine = checks.whole("steps", steps, 1, MOST_STEPS), self._current()
+        if not engine.settings.held.all():
             raise InputError(
-                "Only a series without features can be continued: theirs are not known yet."
+                "Only a series without features that are known in advance can be continued, as "
+                'their values are not at hand. Set known="none".'
             )
-        engine, ids = self._current(), self._next_id + np.arange(steps)
+        ids, history = self._next_id + np.arange(steps), engine.history
         if engine.design is None or engine.blend.scored < WARMUP:
             return Prediction._make([ids, *np.full((3, steps), np.nan), np.full(steps, "warmup")])
-        labels = (
-            dict(zip(engine.ledger.ids.tolist(), engine.ledger.y.tolist(), strict=True))
-            | self._waiting.early
+        walls = np.array(
+            [history.wall(row, math.nan, self._step(), mend=False) for row in ids.tolist()]
         )
-        known, spacing = np.array(sorted(labels)), engine.design.spacing
-        grid = np.arange(
-            known[-1], max(known[0], known[-1] - 2 * len(known) * spacing) - 1, -spacing
-        )[::-1]
-        series = np.array([labels[row] for row in known[known.searchsorted(grid, "right") - 1]])
-        ahead, lead = -(-(ids - known[-1]) // spacing), -(-self._horizon // spacing)
-        values, half = (
-            part[ahead - 1]
-            for part in beyond.continued(engine, engine.design, series, int(ahead[-1]), lead)
+        values, half = beyond.continued(engine, self._next_id, walls)
+        bounds = engine.intervals.floor, engine.intervals.ceiling
+        lower, upper = np.clip([values - half, values + half], *bounds)
+        return Prediction(
+            ids, values, np.fmin(lower, values), np.fmax(upper, values), np.full(steps, "ok")
         )
-        return Prediction(ids, values, values - half, values + half, np.full(steps, "ok"))
+
+    def future_times(self, steps: int) -> Floats:
+        """Return the times of the rows of `forecast`, in seconds since 1970; NaN without times."""
+        table = self._engine.history.table
+        timed = np.flatnonzero(~np.isnan(table[TIME]))[-LATEST_TIMES:]
+        ahead = self._next_id - (table[ID, timed[-1]] if len(timed) else 0) + np.arange(steps)
+        return clock.continued(table[TIME, timed], ahead.astype(int))
 
     def summary(self) -> dict[str, Any]:
-        """Return the parameters, the counts, the lags in use, and the members, the leader first."""
-        engine = self._current()
+        """Return the parameters, the counts, what was found, and the members, the leader first."""
+        engine, parameters = self._current(), dict(self._parameters)
+        if parameters["known"] == "listed":
+            parameters["known"] = list(self._known or ())
+        active = [1.0 if each else math.nan for each in engine.pool] + [
+            1.0
+        ] * engine.settings.pooled
         names = [member.name() for member in engine.settings.members] + ["last label"]
-        shares = dict(zip(names, engine.blend.weights(), strict=False))
+        weights = engine.blend.weights(active) if engine.pool else []
+        shares = {name: w for name, w, on in zip(names, weights, active, strict=False) if on == on}
+        solvers = [each.solver for each in engine.pool if each]
         return {
             "model": self._kind,
-            "parameters": dict(self._parameters),
+            "parameters": parameters,
             "features": self._sensors.names or self._sensors.count,
             "rows": {
                 "seen": self._next_id,
-                "learned": max(map(len, engine.pool.solvers), default=0),
-                "waiting": len(self._waiting),
+                "learned": max(map(len, solvers), default=0),
+                "waiting": len(self._waiting.rows),
             },
-            "lags": engine.design.lags.tolist() if engine.design else [],
+            **self._found(),
             "members": dict(sorted(shares.items(), key=lambda item: -item[1])),
             "clock steps back": self._clock.steps_back,
-            "recent error": engine.blend.slow_error,
-            "optimality violation": max(
-                map(optimality.violation, engine.pool.solvers), default=0.0
-            ),
+            "recent error": engine.intervals.slow_error,
+            "optimality violation": max(map(optimality.violation, solvers), default=0.0),
         }
+
+    def _found(self) -> dict[str, Any]:
+        if (plan := self._engine.design) is None:
+            return {"lags": [], "seasons": [], "delays": {}}
+        recipe, late = plan.recipe, dict[Hashable, tuple[int, int]]()
+        owners, names = self._owners(), self._sensors.names
+        for column, delay, width, held in recipe.boxes[len(owners) :].tolist():
+            name = names[owners[column]] if names else owners[column]
+            first, last = late.get(name, (held + delay, 0))
+            late[name] = min(first, held + delay), max(last, held + delay + width - 1)
+        seasons = sorted({round(period / recipe.step) for period in recipe.periods.tolist()})
+        return {"lags": recipe.lags.tolist(), "seasons": seasons, "delays": late}
+
+    def _owners(self) -> list[int]:
+        """Return the user's column for each of the model's: text has indicators after them."""
+        indicators = [j for j in self._sensors.known for _ in range(words.INDICATORS)]
+        return [*range(self._sensors.count or 0), *indicators]
+
+    def _after_loading(self) -> None:
+        if not (settings := self._engine.settings).members:  # migrated: it brings only its rows
+            fixed = (self._parameters[name] for name in ("C", "epsilon", "gamma"))
+            self._engine.settings = settings._replace(members=_members(settings.rows, *fixed))
 
     def _before_saving(self) -> None:
         self._current()  # so that a forgotten row is in no member
 
     def _start(self, x: Any, features: int, at: Any, *, table: bool) -> None:
-        settings = self._engine.settings
+        settings, fixed = self._engine.settings, columns.Columns(text_in=None)
         if features == 0 and settings.lags == 0:
             raise InputError("There is nothing to predict from: give features, or lags above 0.")
         clock.require_time(at, settings.span)
-        self._sensors.fix(x, features, table=table)
-        self._engine, self._last = (
-            Engine(settings, Ledger.empty(features)),
-            np.full(features, np.nan),
-        )
+        fixed.fix(x, features, table=table)
+        known = range(features)
+        if self._known is not None:
+            known = columns.positions("known", self._known, fixed.names, fixed.count or 0)  # type: ignore[assignment]
+        self._sensors = fixed
+        held = np.array([0 if j in known else settings.horizon for j in self._owners()], np.int64)
+        self._engine = Engine(settings._replace(held=held), History(features))
 
     def _current(self) -> Engine:
         """Return the engine, made again if labels were revised: many revisions cost one replay."""
@@ -313,69 +375,84 @@ class Forecaster(Saveable):
             self._engine, self._revised = self._engine.replayed(self._clock.elapsed), False
         return self._engine
 
-    def _filled(self, row: Floats) -> Floats:
-        return np.where(np.isnan(row), self._last, row)
+    def _step(self) -> float:
+        plan = self._engine.design
+        return (
+            plan.recipe.step if plan and plan.recipe.axis == WALL else self._clock.interval or 1.0
+        )
 
     def _predict(self, row: Floats, gaps: bool, time: float) -> Prediction:
-        engine = self._current()
-        self._last = self._filled(row) if gaps else row
-        elapsed = self._clock.tick(time)
-        entry = LedgerRow(
-            self._next_id,
-            math.nan if self._clock.last is None else self._clock.last,
-            elapsed,
-            self._last,
-        )
+        engine, waiting = self._current(), self._waiting
+        history, settings, elapsed = engine.history, engine.settings, self._clock.tick(time)
+        if history.n >= self._thin_at:
+            reach = FARTHEST_LAG if isinstance(settings.lags, str) else settings.lags
+            labels = max(settings.rows + reach + settings.horizon, KEPT_LABELS)
+            history.thin(
+                labels, next(iter(waiting.rows), self._next_id), delays.REACH + settings.horizon
+            )
+            self._thin_at = history.n + max(history.n // 4, KEPT_LABELS // 4)
+        wall = history.wall(self._next_id, time, self._step(), mend=True)
+        position = history.stage(self._next_id, wall, row, gaps)
+        history.add(math.nan if self._clock.last is None else self._clock.last, elapsed)
         engine.expire(elapsed)
-        guess = engine.guess(entry)
-        prediction = self._issued(entry, guess, gaps)
-        self._waiting.add(entry, guess)
+        guess = engine.guess(position)
+        prediction = self._issued(guess, gaps)
+        waiting.add(self._next_id, guess)
         self._next_id += 1
-        if (due := self._next_id - self._horizon) in self._waiting.early:
-            self._give(due, self._waiting.early[due])
+        if (due := self._next_id - settings.horizon) in waiting.early:
+            engine.learn(self._position(due), self._next_id, waiting.pop(due))
         return prediction
 
-    def _issued(self, entry: LedgerRow, guess: Guess | None, gaps: bool) -> Prediction:
+    def _issued(self, guess: Guess | None, gaps: bool) -> Prediction:
         if guess is None or self._engine.blend.scored < WARMUP:
-            return Prediction(entry.id, math.nan, math.nan, math.nan, "warmup")
-        value, half = guess.value, guess.half_width
-        return Prediction(entry.id, value, value - half, value + half, "filled" if gaps else "ok")
+            return Prediction(self._next_id, math.nan, math.nan, math.nan, "warmup")
+        value, half, bounded = guess.value, guess.half_width, self._engine.intervals.bounded
+        lower, upper = min(bounded(value - half), value), max(bounded(value + half), value)
+        return Prediction(self._next_id, value, lower, upper, "filled" if gaps else "ok")
 
-    def _give(self, row_id: int, y: float) -> None:
+    def _give(self, row_id: int, position: int, y: float) -> None:
         """Learn a waiting row's label, or hold it back until the horizon allows."""
-        if row_id + self._horizon > self._next_id:
-            self._waiting.early[row_id] = y
-            return
         engine = self._current()
-        entry, guess = self._waiting.pop(row_id)
-        engine.learn(entry, y, self._next_id, guess)
+        engine.history.table[Y, position], guess = y, self._waiting.pop(row_id)
+        if row_id + engine.settings.horizon > self._next_id:
+            self._waiting.early[row_id] = guess
+        else:
+            engine.learn(position, self._next_id, guess)
 
-    def _position(self, row_id: Any) -> int | None:
-        """Return a labelled row's position in the ledger, or None for a row that is waiting."""
-        if isinstance(row_id, int | np.integer) and not isinstance(row_id, bool):
-            if row_id in self._waiting:
-                return None
-            if (position := self._engine.ledger.position(int(row_id))) is not None:
-                return position
-        raise KeyError(
-            f"No row with the id {row_id!r} is held: it is yet to come, was forgotten, has left "
-            "the window, or waited for more than max_waiting rows."
-        )
+    def _position(self, row_id: Any) -> int:
+        whole = isinstance(row_id, int | np.integer) and not isinstance(row_id, bool)
+        if not whole or (position := self._engine.history.position(int(row_id))) is None:
+            raise _not_held(row_id)
+        return position
 
-    def _between(self, first: Any, last: Any) -> list[int]:
-        ledger, waiting = self._engine.ledger, self._waiting.entries()
-        ids = np.append(ledger.ids, [entry.id for entry in waiting]).astype(int)
-        times = np.append(ledger.times, [entry.time for entry in waiting])
-        if self._clock.last is None:
-            if not all(end is None or isinstance(end, int | np.integer) for end in (first, last)):
-                raise InputError(
-                    "These rows have no times, so `between` takes a first and a last id."
-                )
-            times = ids.astype(float)
+    def _between(self, first: Any, last: Any) -> Any:
+        """Return which rows of the history lie between two times or, without times, two ids."""
+        untimed = self._clock.last is None
+        if untimed and not all(
+            end is None or isinstance(end, int | np.integer) for end in (first, last)
+        ):
+            raise InputError("These rows have no times, so `between` takes a first and a last id.")
+        times = self._engine.history.table[ID if untimed else TIME]
         start, stop = clock.seconds(first), clock.last_second(last)
         if start > stop:
             raise InputError(f"`between` ends before it starts: {first!r} to {last!r}. Swap them.")
-        return ids[~((times < start) | (times > stop) | np.isnan(times))].tolist()  # type: ignore[no-any-return]
+        return ~((times < start) | (times > stop) | np.isnan(times))
+
+
+def _members(rows: int, C: Any, epsilon: Any, gamma: Any) -> list[Member]:
+    if (C, epsilon, gamma) == (None, None, None):
+        return standard_members(rows)
+    C = 1.0 if C is None else checks.number("C", C, 0, 1e6, strict=True)
+    gamma = None if gamma is None else checks.number("gamma", gamma)
+    epsilon = 0.1 if epsilon is None else checks.number("epsilon", epsilon)
+    return [Member(rows, 1.0, C, LEVEL, ALL, gamma, epsilon)]
+
+
+def _not_held(row_id: Any) -> KeyError:
+    return KeyError(
+        f"No row with the id {row_id!r} is held: it is yet to come, was forgotten, has left the "
+        "window, or waited for more than max_waiting rows."
+    )
 
 
 def _label(y: Any) -> float:

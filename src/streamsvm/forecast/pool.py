@@ -1,13 +1,14 @@
 """The exact SVRs. One is not enough: a short window follows drift, a long one learns detail, a
-narrow kernel bends, and a linear one carries on past the rows that it has seen."""
+narrow kernel bends, a linear one carries on past the rows that it has seen, two know seasons."""
 
-from dataclasses import dataclass
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from streamsvm.core import kernels
 from streamsvm.core.buffers import Floats, Ints
+from streamsvm.core.features import LONG_PROFILE
 from streamsvm.core.svr.solver import SVRSolver
 from streamsvm.core.svr.start import Problem
 from streamsvm.forecast.design import WILD, FeatureDesign
@@ -15,14 +16,14 @@ from streamsvm.forecast.design import WILD, FeatureDesign
 TUBE = (0.5, 0.01, 0.2)
 """A member's ε is this share of its own mean error, within these bounds. So losers cost little."""
 
+PERSISTENT = 0.6
+"""Labels persist if they change by less than this share of their scale."""
 
-class LabelledRows(NamedTuple):
-    """Labelled rows, oldest first."""
+LEVEL, CHANGE, DEPARTURE = range(3)
+"""A member predicts the label; its change, where labels persist; or its seasonal departure."""
 
-    ids: Ints
-    Z: Floats  # model rows
-    last: Floats  # the label that each could have repeated
-    y: Floats
+PLAIN, SEASONAL, ALL = range(3)
+"""What it sees: inputs and lags; inputs and seasons; or everything."""
 
 
 class Member(NamedTuple):
@@ -31,14 +32,16 @@ class Member(NamedTuple):
     window: int
     width: float | None  # gamma × columns; None for the linear kernel
     C: float
-    of_change: bool = False  # where labels persist, predict the change from the last one
+    target: int = LEVEL
+    sees: int = PLAIN
     gamma: float | None = None  # in place of `width`
     epsilon: float | None = None  # None follows the member's error
 
     def name(self) -> str:
         """Return what `summary` calls it."""
         kernel = "linear" if self.width is None else f"rbf {self.width:g}/d"
-        return f"{kernel if self.gamma is None else f'rbf {self.gamma:g}'}, {self.window} rows"
+        kernel = kernel if self.gamma is None else f"rbf {self.gamma:g}"
+        return f"{'seasonal ' * (self.target == DEPARTURE)}{kernel}, {self.window} rows"
 
 
 def standard_members(window: int) -> list[Member]:
@@ -46,63 +49,82 @@ def standard_members(window: int) -> list[Member]:
     return [
         Member(window, 1.0, 3.0),
         Member(min(100, window), 0.2, 20.0),
-        Member(min(250, window), None, 10.0, True),
+        Member(min(250, window), None, 10.0, CHANGE),
+        Member(window, 0.3, 1.0, DEPARTURE, SEASONAL),
+        Member(window, None, 0.3, DEPARTURE, ALL),
     ]
 
 
-@dataclass
-class Pool:
-    """Each member's solver, over the newest rows of its window. Solver ids are row ids."""
+class Learner(NamedTuple):
+    """A member at work: its solver, whose ids are row ids, and how it sees a row."""
 
-    members: list[Member]
-    solvers: list[SVRSolver]
+    solver: SVRSolver
+    member: Member
+    columns: Ints
+    origin: int  # the raw column that its target is counted from, or −1 for the label's centre
+    unit: float
 
     @classmethod
     def fit(
-        cls,
-        members: list[Member],
-        design: FeatureDesign,
-        rows: LabelledRows,
-        errors: list[float] | None,
-    ) -> Self:
-        """Solve each member from scratch, given its mean error so far."""
-        solvers, (ids, Z, last, y), (share, least, most) = [], rows, TUBE
-        for k, member in enumerate(members):
-            t, unit = (
-                design.targets(member.of_change, last, y),
-                design.frame(member.of_change, last)[1],
-            )
-            tube = min(max(share * errors[k] / unit, least), most) if errors and unit else most / 4
-            if member.width is None:
-                kernel = kernels.Kernel(kernels.LINEAR, 1.0)
-            else:
-                gamma = member.width / Z.shape[1] if member.gamma is None else member.gamma
-                kernel = kernels.Kernel(kernels.RBF, gamma)
-            columns = (Z, t, np.full(len(t), member.C), ids, np.zeros(len(t)))
-            problem = Problem._make(column[-member.window :] for column in columns)
-            epsilon = tube if member.epsilon is None else member.epsilon
-            solvers.append(SVRSolver.solve(kernel, epsilon, problem, member.window, 0))
-        return cls(members, solvers)
+        cls, member: Member, design: FeatureDesign, ids: Ints, raw: Floats, y: Floats, error: float
+    ) -> Self | None:
+        """Solve from scratch, given its mean error so far. None if the design leaves it no job."""
+        if member.target == DEPARTURE and not len(design.seasonal):
+            return None
+        columns, (origin, unit) = _columns(member, design), _frame(member, design, raw, y)
+        start = (
+            np.nan_to_num(raw[:, origin], nan=design.y_centre) if origin >= 0 else design.y_centre
+        )
+        Z, t = (
+            design.standardised(raw)[:, columns],
+            np.clip((y - start) / (unit or 1.0), -WILD, WILD),
+        )
+        share, least, most = TUBE
+        tube = min(max(share * error / unit, least), most) if error and unit else most / 4
+        if member.width is None:
+            kernel = kernels.Kernel(kernels.LINEAR, 1.0)
+        else:
+            gamma = member.width / len(columns) if member.gamma is None else member.gamma
+            kernel = kernels.Kernel(kernels.RBF, gamma)
+        parts = (Z, t, np.full(len(t), member.C), ids, np.zeros(len(t)))
+        problem = Problem._make(part[-member.window :] for part in parts)
+        epsilon = tube if member.epsilon is None else member.epsilon
+        solver = SVRSolver.solve(kernel, epsilon, problem, member.window, 0)
+        return cls(solver, member, columns, origin, unit)
 
-    def predict(self, design: FeatureDesign, z: Floats, last: float) -> list[float]:
-        """Return each member's prediction; NaN from one that holds no row."""
-        values = []
-        for member, solver in zip(self.members, self.solvers, strict=True):
-            origin, unit = design.frame(member.of_change, last)
-            values.append(origin + unit * solver.predict_one(z))
-        return values
+    def predict(self, design: FeatureDesign, raw: Floats, z: Floats) -> float:
+        """Return the prediction for a raw row and its model row; NaN if it holds no row."""
+        return self._start(design, raw) + self.unit * self.solver.predict_one(z[self.columns])
 
-    def learn(
-        self, design: FeatureDesign, row: int, z: Floats, last: float, y: float, newer: int
-    ) -> None:
-        """Teach a row to each member whose window reaches it, given how many rows are newer."""
-        for member, solver in zip(self.members, self.solvers, strict=True):
-            if newer < member.window:
-                origin, unit = design.frame(member.of_change, last)
-                solver.next_id = row
-                solver.learn_one(z, min(max((y - origin) / (unit or 1.0), -WILD), WILD), member.C)
+    def learn(self, design: FeatureDesign, row: int, raw: Floats, z: Floats, y: float) -> None:
+        """Learn a row."""
+        t = (y - self._start(design, raw)) / (self.unit or 1.0)
+        self.solver.next_id = row
+        self.solver.learn_one(z[self.columns], min(max(t, -WILD), WILD), self.member.C)
 
-    def forget_before(self, row: int) -> None:
-        """Forget every row with a smaller id."""
-        for solver in self.solvers:
-            solver.forget(np.sort(solver.ids[solver.ids < row]))
+    def _start(self, design: FeatureDesign, raw: Floats) -> float:
+        start = raw.item(self.origin) if self.origin >= 0 else math.nan
+        return start if start == start else design.y_centre
+
+
+def _columns(member: Member, design: FeatureDesign) -> Ints:
+    inputs = design.plain[: len(design.recipe.boxes)]
+    seen = {
+        PLAIN: [design.plain],
+        SEASONAL: [inputs, design.seasonal],
+        ALL: [design.plain, design.seasonal],
+    }
+    columns = np.concatenate(seen[member.sees])
+    moving = columns[design.per_scale[columns] > 0]
+    return moving if len(moving) else np.zeros(1, np.int64)
+
+
+def _frame(member: Member, design: FeatureDesign, raw: Floats, y: Floats) -> tuple[int, float]:
+    """Return the origin and the unit of a member's target."""
+    if member.target != LEVEL:
+        origin = 0 if member.target == CHANGE else int(design.seasonal[LONG_PROFILE])
+        away = np.abs(y - np.nan_to_num(raw[:, origin], nan=design.y_centre))
+        unit = float(np.minimum(away, design.y_scale).mean())
+        if unit > 0 and (member.target == DEPARTURE or unit < PERSISTENT * design.y_scale):
+            return origin, unit
+    return -1, design.y_scale

@@ -2,44 +2,66 @@
 
 from typing import Any
 
-from streamsvm import clock
+import numpy as np
 
-_MEMBER = ("window", "width", "C", "of_change", "gamma", "epsilon")
+from streamsvm import clock
 
 
 def from_1(old: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 left the settings and the pool's members to be worked out from the parameters."""
-    parameters, engine = old["parameters"], old["engine"]
+    """Format 1 had other members. Its rows and labels are handed on, and learned on first use.
+
+    Every feature was then taken to be known at its own row.
+    """
+    parameters, waiting, count = old["parameters"], old["waiting"], old["sensors"]["count"] or 0
     rows, span = clock.window(parameters["window"], 2, 100_000, 4000)
-    members = [dict(zip(_MEMBER, each, strict=True)) for each in _members(parameters, rows)]
-    settings = {
-        "lags": parameters["lags"],
+    horizon, early = int(parameters["horizon"]), [row for row, _ in waiting["early"]]
+    settings = {name: parameters[name] for name in ("lags", "coverage")}
+    settings |= {
+        "horizon": horizon,
         "rows": rows,
         "span": span,
-        "coverage": parameters["coverage"],
-        "members": members,
+        "members": [],
+        "held": np.zeros(count, np.int64),
     }
-    pool = {"members": members if engine["pool"] else [], "solvers": engine["pool"]}
-    return old | {
+    unlearned = dict.fromkeys(("blend", "intervals", "schedule", "design"))
+    return {
+        "parameters": parameters | {"known": "all" if horizon > 1 else "auto"},
+        "known": None,
         "sensors": old["sensors"] | {"text_in": [], "known": []},
-        "horizon": int(parameters["horizon"]),
-        "engine": engine | {"settings": settings, "pool": pool},
-        "waiting": old["waiting"] | {"most": int(parameters["max_waiting"])},
+        "clock": old["clock"],
+        "next_id": old["next_id"],
+        "thin_at": 8000,
+        "revised": True,
+        "engine": {"settings": settings, "history": _history(old, count), "pool": [], **unlearned},
+        "waiting": {
+            "most": int(parameters["max_waiting"]),
+            "ids": np.setdiff1d(waiting["ids"], early).astype(np.int64),
+            "early": np.array(early, np.int64),
+            "guessed": np.empty(0, np.int64),
+            "guesses": np.empty(0),
+        },
     }
+
+
+def _history(old: dict[str, Any], count: int) -> dict[str, Any]:
+    """Join the labelled rows and the waiting ones."""
+    ledger, waiting = old["engine"]["ledger"], old["waiting"]
+    early, unknown = dict(waiting["early"]), np.full(len(waiting["ids"]), np.inf)
+    ids, known = (
+        np.append(ledger["indices"][0], waiting["ids"]),
+        np.append(ledger["indices"][1], unknown),
+    )
+    y = np.append(ledger["y"], [early.get(row, np.nan) for row in waiting["ids"].tolist()])
+    later = np.c_[waiting["times"].reshape(-1, 2), waiting["X"].reshape(len(unknown), count)]
+    order = np.argsort(ids)
+    values = np.vstack([ledger["values"], later])[order]
+    time, elapsed, ids = values[:, 0], values[:, 1], ids[order]
+    timed = not np.isnan(time).any() and len(time)
+    wall = np.minimum.accumulate(time[::-1])[::-1] if timed else ids
+    table = np.array([ids, wall, time, elapsed, y[order], known[order], known[order]], float)
+    return {"table": table, "X": values[:, 2:], "offset": 0.0}
 
 
 def job_from_1(old: dict[str, Any]) -> dict[str, Any]:
     """Only the forecaster's own tree differs."""
     return old | {"forecaster": from_1(old["forecaster"])}
-
-
-def _members(parameters: dict[str, Any], rows: int) -> list[tuple[Any, ...]]:
-    C, epsilon, gamma = (parameters[name] for name in ("C", "epsilon", "gamma"))
-    if (C, epsilon, gamma) == (None, None, None):
-        return [
-            (rows, 1.0, 3.0, False, None, None),
-            (min(100, rows), 0.2, 20.0, False, None, None),
-            (min(250, rows), None, 10.0, True, None, None),
-        ]
-    gamma = None if gamma is None else float(gamma)
-    return [(rows, 1.0, float(C or 1), False, gamma, 0.1 if epsilon is None else float(epsilon))]

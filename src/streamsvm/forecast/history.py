@@ -1,0 +1,145 @@
+"""The rows that a forecaster still needs, with or without a label, in the order of their ids."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamsvm.core import features
+from streamsvm.core.buffers import Floats, Ints
+from streamsvm.core.features import DAY, ELAPSED, ID, KNOWN, TIME, USABLE, WALL, Recipe, Y
+from streamsvm.core.jit import unchecked
+
+CLOCK_CHANGE = 2 * 3600.0
+"""A step back of up to this is a change of the clock: the repeated rows share a place."""
+
+MOST_MISTIMED = 20
+"""Up to this many rows that turn out to lie in the future are taken to have had wrong times."""
+
+_write = unchecked(features.write)
+
+
+class History:
+    """A table with a line for each of the fields below, and the inputs with their gaps filled.
+
+    ID, TIME       as given
+    WALL           the time in seconds, made to never run backwards; without times, a count
+    ELAPSED        the time on the `Clock`, for a window that is a duration
+    Y              the label, or NaN
+    KNOWN          the first row that may use it; infinite until it is learned
+    USABLE         the same, but infinite for a label that is too wild to be used
+    """
+
+    def __init__(self, columns: int) -> None:
+        self.__setstate__(
+            {"table": np.empty((USABLE + 1, 0)), "X": np.empty((0, columns)), "offset": 0.0}
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        X = np.where(self._gaps[: self.n], np.nan, self.X)
+        return {"table": self.table.copy(), "X": X, "offset": self._offset}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        self.n, self._offset = len(saved["X"]), saved["offset"]
+        self._table, self._gaps = np.array(saved["table"], float, order="C"), np.isnan(saved["X"])
+        source = np.where(self._gaps, 0, np.arange(self.n)[:, None])
+        self._X = np.take_along_axis(saved["X"], np.maximum.accumulate(source), axis=0)
+
+    @property
+    def table(self) -> Floats:
+        """The fields of all rows. Writing to this changes them."""
+        return self._table[:, : self.n]
+
+    @property
+    def X(self) -> Floats:
+        """The inputs. A gap has the last value before it, if there is one."""
+        return self._X[: self.n]
+
+    def position(self, row: int) -> int | None:
+        """Return where a row is, if it is here."""
+        at = int(self._table[ID, : self.n].searchsorted(row))
+        return at if at < self.n and self._table[ID, at] == row else None
+
+    def labelled(self) -> Ints:
+        """Return the positions of the usable labels."""
+        return np.flatnonzero(self.table[USABLE] < np.inf)
+
+    def place(self, recipe: Recipe, position: int) -> float:
+        """Return where a row, which may be the staged one, lies along a recipe's axis."""
+        return float(self._table.item(recipe.axis, position) + recipe.step / 4)
+
+    def features(self, recipe: Recipe, positions: Ints, out: Floats | None = None) -> Floats:
+        """Return the raw features of some rows, each from what was known when it came."""
+        if out is None:
+            seasonal = len(features.SEASONAL) * bool(len(recipe.periods))
+            out = np.empty((len(positions), 1 + len(recipe.boxes) + len(recipe.lags) + seasonal))
+            positions = np.array(positions, np.int64)
+        _write(self._table, self._X, recipe, positions, out)
+        return out
+
+    def stage(self, row: int, wall: float, x: Floats, gaps: bool) -> int:
+        """Put a row after the last without adding it, and return its position."""
+        n = self.n
+        if n == len(self._X):
+            room = n // 2 + 16
+            self._table = np.pad(self._table, ((0, 0), (0, room)))
+            self._X, self._gaps = (np.pad(a, ((0, room), (0, 0))) for a in (self._X, self._gaps))
+        self._table[:, n] = row, wall, math.nan, math.nan, math.nan, math.inf, math.inf
+        self._gaps[n] = missing = np.isnan(x) if gaps else False
+        self._X[n] = np.where(missing, self._X[n - 1], x) if gaps and n else x
+        return n
+
+    def add(self, time: float, elapsed: float) -> None:
+        """Keep the staged row."""
+        self._table[TIME, self.n], self._table[ELAPSED, self.n] = time, elapsed
+        self.n += 1
+
+    def wall(self, row: int, time: float, step: float, mend: bool) -> float:
+        """Return a new row's WALL; without a time, `step` for each row after the last.
+
+        With `mend`, a time that proves the last few wrong, or the clock reset, has its effect.
+        """
+        if not (n := self.n):
+            return row if math.isnan(time) else time
+        last = float(self._table.item(WALL, n - 1))
+        if math.isnan(time):
+            return last + step * (row - float(self._table.item(ID, n - 1)))
+        offset = self._offset if abs(time + self._offset - last) < abs(time - last) else 0.0
+        wall, walls = time + offset, self.table[WALL]
+        if mend and wall < last - CLOCK_CHANGE:
+            ahead = n - int(walls.searchsorted(wall, "right"))
+            if ahead <= MOST_MISTIMED and (ahead < n or n == 1):
+                walls[n - ahead :] = last = wall
+            elif 0 <= time - self._table[TIME, n - 1] < last - wall:
+                offset = last + step - time
+                wall = last + step
+        if mend:
+            self._offset = offset
+        return float(max(wall, last))
+
+    def remove(self, gone: NDArray[np.bool_]) -> None:
+        """Drop rows, and all that their inputs have filled."""
+        saved = self.__getstate__()
+        self.__setstate__(saved | {"table": saved["table"][:, ~gone], "X": saved["X"][~gone]})
+
+    def thin(self, labels: int, first_open: int, reach: int) -> None:
+        """Keep the newest labels and the rows that may yet get one, each with `reach` rows before.
+
+        Of older labels, keep as many as the profiles of a timed series need.
+        """
+        table, labelled = self.table, np.flatnonzero(self.table[KNOWN] < np.inf)
+        needed = (table[KNOWN] == np.inf) & ((table[ID] >= first_open) | ~np.isnan(table[Y]))
+        needed[labelled[-labels:]] = needed[-1] = True
+        following = np.minimum.accumulate(np.where(needed, np.arange(self.n), self.n)[::-1])[::-1]
+        kept = following - np.arange(self.n) <= reach
+        old = labelled[:-labels]
+        old = (
+            old[table[TIME, old] > table[TIME, labelled[-1]] - (features.VISITS[1] + 1) * 7 * DAY]
+            if len(old)
+            else old
+        )
+        slots = table[WALL, old] // (DAY / features.SLOTS / 2)
+        kept[old[np.diff(slots, prepend=-np.inf) > 0]] = True
+        self._gaps[: self.n][np.diff(kept, prepend=True) & kept] = False  # what filled them goes
+        self.remove(~kept)
