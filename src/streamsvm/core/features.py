@@ -12,6 +12,7 @@ import numpy as np
 
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.jit import jit, jit_inline
+from streamsvm.core.vectors import fill, median
 
 ID, WALL, TIME, ELAPSED, Y, KNOWN, USABLE = range(7)
 """The lines of a history's table; see `forecast.history`."""
@@ -22,21 +23,31 @@ SEASONAL = (
     "one period back",
     "two periods back",
     "one long period back",
+    "one period back, moved as it usually moves",
+    "that move",
+    "that label less the long profile",
+    "the long profile less the short",
     "departure from the short profile",
     "departure from the long profile",
     "its mean over the last period, short",
     "its mean over the last period, long",
+    "the short departure's recent change",
+    "its change over a period",
     "sine",
     "cosine",
     "Saturday",
     "Sunday",
     "Monday",
 )
-SHORT_PROFILE, LONG_PROFILE = range(2)
+LONG_PROFILE, MOVED, LEVELS = 1, 5, 6
+"""Places in that block. The first `LEVELS` are levels of the label, and the rest are not."""
 
 DAY = 86_400.0
 VISITS, KEEP = (14, 6), (0.85, 0.8)
-"""A short and a long profile average so many periods, each weighing this share of the next."""
+"""A short and a long profile reach back so many periods, each weighing this share of the next.
+
+The short one is their mean. The long one is a median, so that a holiday does not come back.
+"""
 
 SLOTS = 288  # a label stands for this share of the short period, so older ones may be thinned
 _SAMPLES = 8  # of the departures over the last period
@@ -55,7 +66,9 @@ class Recipe(NamedTuple):
 
 
 @jit
-def write(table: Floats, X: Floats, recipe: Recipe, positions: Ints, out: Floats) -> None:
+def write(
+    table: Floats, X: Floats, recipe: Recipe, positions: Ints, scratch: Floats, out: Floats
+) -> None:
     """Write the features of the rows at these positions; NaN where there is nothing to go by."""
     axis = table[recipe.axis]
     for r, p in enumerate(positions):
@@ -70,7 +83,7 @@ def write(table: Floats, X: Floats, recipe: Recipe, positions: Ints, out: Floats
             j = newest if lag == 1 else _usable(table, _last_by(axis, newest, place), row)
             line[first + c] = table[Y, j] if j >= 0 else np.nan
         if len(recipe.periods):
-            _seasonal(table, recipe, p, newest, line[first + len(recipe.lags) :])
+            _seasonal(table, recipe, p, newest, scratch, line[first + len(recipe.lags) :])
 
 
 @jit
@@ -106,57 +119,89 @@ def _box_mean(table: Floats, X: Floats, recipe: Recipe, b: int, p: int) -> float
 
 
 @jit_inline
-def _seasonal(table: Floats, recipe: Recipe, p: int, newest: int, out: Floats) -> None:
-    axis, row, short = table[recipe.axis], table[ID, p], recipe.periods[0]
-    last = table[Y, newest] if newest >= 0 else np.nan
-    out[0] = _profile(table, recipe, newest, row, axis[p], 0, 0, VISITS[0], last)
-    out[1] = _profile(table, recipe, newest, row, axis[p], 1, 0, VISITS[1], out[0])
-    out[2] = _profile(table, recipe, newest, row, axis[p], 0, 0, 1, out[0])
-    out[3] = _profile(table, recipe, newest, row, axis[p], 0, 1, 1, out[2])
-    out[4] = _profile(table, recipe, newest, row, axis[p], 1, 0, 1, out[1])
-    out[5] = out[6] = out[7] = out[8] = 0.0
-    for sample in range(_SAMPLES if newest >= 0 else 0):
-        place = axis[newest] - sample * short / _SAMPLES + recipe.step / 2
-        j = _usable(table, _last_by(axis, newest, place), row)
+def _seasonal(
+    table: Floats, recipe: Recipe, p: int, newest: int, scratch: Floats, out: Floats
+) -> None:
+    axis, row, short, long = table[recipe.axis], table[ID, p], recipe.periods[0], recipe.periods[1]
+    fill(out, np.nan)
+    if newest < 0:
+        return
+    place, back = axis[p], short * _first(recipe, axis[p] - axis[newest], short)
+    out[0], out[1] = _profiles(table, recipe, newest, row, place, scratch)
+    out[2] = _label_at(table, recipe, newest, row, place - back, out[0])
+    out[3] = _label_at(table, recipe, newest, row, place - back - short, out[2])
+    first, count = _first(recipe, place - axis[newest], long), 0
+    out[4] = _label_at(table, recipe, newest, row, place - first * long, out[1])
+    for visit in range(first, first + VISITS[1]):
+        then = place - visit * long
+        scratch[count] = _label_at(table, recipe, newest, row, then, np.nan)
+        scratch[count] -= _label_at(table, recipe, newest, row, then - back, np.nan)
+        count += not np.isnan(scratch[count])
+    move = median(scratch[:count]) if count else 0.0
+    out[5], out[6], out[7], out[8] = out[2] + move, move, out[2] + move - out[1], out[1] - out[0]
+    fill(out[9:15], 0.0)
+    for sample in range(_SAMPLES + 1):
+        then = axis[newest] - sample * short / _SAMPLES + recipe.step / 2
+        j = _usable(table, _last_by(axis, newest, then), row)
         if j >= 0:
-            usual = _profile(table, recipe, j, row, axis[j], 0, 0, VISITS[0], table[Y, j])
-            longer = _profile(table, recipe, j, row, axis[j], 1, 0, VISITS[1], usual)
-            if sample == 0:
-                out[5], out[6] = last - usual, last - longer
-            out[7] += (table[Y, j] - usual) / _SAMPLES
-            out[8] += (table[Y, j] - longer) / _SAMPLES
-    turn = 2 * math.pi * (axis[p] % short) / short
-    out[9], out[10] = math.sin(turn), math.cos(turn)
-    weekly = recipe.periods[1] == 7 * DAY and recipe.axis == WALL
+            usual, longer = _profiles(table, recipe, j, row, axis[j], scratch)
+            _add_departures(sample, table[Y, j] - usual, table[Y, j] - longer, out[9:15])
+    turn = 2 * math.pi * (place % short) / short
+    out[15], out[16] = math.sin(turn), math.cos(turn)
     for day in range(3):  # the third day of 1970 was a Saturday
-        out[11 + day] = weekly and (axis[p] // DAY) % 7 == 2 + day
+        out[17 + day] = long == 7 * DAY and recipe.axis == WALL and (place // DAY) % 7 == 2 + day
+
+
+@jit_inline
+def _add_departures(sample: int, short: float, long: float, out: Floats) -> None:
+    if sample == 0:
+        out[0], out[1] = short, long
+    if sample == 1:
+        out[4] = out[0] - short
+    if sample == _SAMPLES:
+        out[5] = out[0] - short
+    else:
+        out[2], out[3] = out[2] + short / _SAMPLES, out[3] + long / _SAMPLES
+
+
+@jit_inline
+def _first(recipe: Recipe, distance: float, period: float) -> int:
+    """Return the fewest periods that reach back over the distance to the newest label."""
+    return max(math.ceil((distance - recipe.step / 2) / period), 1)
 
 
 @jit
-def _profile(
-    table: Floats,
-    recipe: Recipe,
-    newest: int,
-    row: float,
-    place: float,
-    which: int,
-    skipped: int,
-    visits: int,
-    otherwise: float,
+def _profiles(
+    table: Floats, recipe: Recipe, newest: int, row: float, place: float, scratch: Floats
+) -> tuple[float, float]:
+    """Return the short and the long profile at a place. Each falls back on what is nearer."""
+    short = mean = table[Y, newest]
+    count = 0
+    for which in range(2):
+        period, total, weights, count = recipe.periods[which], 0.0, 0.0, 0
+        first, weight = _first(recipe, place - table[recipe.axis, newest], period), 1.0
+        for visit in range(first, first + VISITS[which]):
+            label = _label_at(table, recipe, newest, row, place - visit * period, np.nan)
+            if not np.isnan(label):
+                total, weights = total + weight * label, weights + weight
+                scratch[count], count = label, count + 1
+            weight *= KEEP[which]
+        short, mean = mean, total / weights if count else mean
+    count = min(count, VISITS[1] - 1)
+    scratch[count] = mean
+    return short, median(scratch[: count + 1])
+
+
+@jit
+def _label_at(
+    table: Floats, recipe: Recipe, newest: int, row: float, place: float, otherwise: float
 ) -> float:
-    """Return a weighted mean of the labels whole periods before a place, from the newest known."""
-    if newest < 0:
-        return otherwise
-    axis, period, half = table[recipe.axis], recipe.periods[which], recipe.step / 2
-    reach = max(recipe.spacing - half, recipe.periods[0] / SLOTS) + half
-    first = max(math.ceil((place - axis[newest] - half) / period), 1) + skipped
-    total, weights, weight, j = 0.0, 0.0, 1.0, newest
-    for back in range(first, first + visits):
-        end = place - back * period + half
-        j = _last_by(axis, j, end)
-        while j >= 0 and table[USABLE, j] > row and axis[j] > end - reach:
-            j -= 1
-        if j >= 0 and axis[j] > end - reach:
-            total, weights = total + weight * table[Y, j], weights + weight
-        weight *= KEEP[which]
-    return total / weights if weights else otherwise
+    """Return the label that stands for a place, if a row may use it."""
+    axis, half = table[recipe.axis], recipe.step / 2
+    earliest = place - max(recipe.spacing - half, recipe.periods[0] / SLOTS)
+    j = newest - max(int((axis[newest] - place) / recipe.step + 0.5), 0)  # if no row is absent
+    if j < 0 or j == newest or not axis[j] <= place + half < axis[j + 1]:
+        j = _last_by(axis, newest, place + half)
+    while j >= 0 and table[USABLE, j] > row and axis[j] > earliest:
+        j -= 1
+    return table[Y, j] if j >= 0 and axis[j] > earliest else otherwise

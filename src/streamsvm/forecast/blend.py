@@ -11,7 +11,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-FAST, SLOW, SHARPNESS = 0.1, 0.01, 12
+FAST, SLOW, SLOWEST, SHARPNESS = 0.1, 0.01, 0.002, 12
 TRIAL = 1.2
 """A member that joins late begins with this many times the least error."""
 
@@ -71,7 +71,8 @@ class Blend:
         self.scored += 1
         mean = 1 / self.scored  # each average starts as a plain mean
         # Errors that are a long horizon old say little of the moment, and overlap.
-        fast, slow = max(FAST / self.horizon**HF, mean), max(SLOW / self.horizon**HS, mean)
+        least = max(SLOWEST, mean) if self.horizon == 1 else max(SLOWEST, min(3 * mean, 1.0))
+        fast, slow = max(FAST / self.horizon, least), max(SLOW / self.horizon, least)
         for k, value in enumerate(guess.members):
             if value != value:
                 continue
@@ -87,9 +88,6 @@ class Blend:
         self.last_error = error if abs(error) < most else 0.0
         self.agreement += slow * (_root(error) * _root(guess.carried) - self.agreement)
         self.energy += slow * (abs(guess.carried) - self.energy)
-
-
-HF, HS = 0.7, 0.3
 
 
 def _root(value: float) -> float:

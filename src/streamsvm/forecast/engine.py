@@ -73,7 +73,9 @@ class Engine:
     def __init__(self, settings: ForecastSettings, history: History) -> None:
         self.settings, self.history, self.schedule = settings, history, _Schedule()
         unscored = [math.nan] * (len(settings.members) + settings.pooled)  # with the last label
-        self.blend = Blend(settings.pooled, settings.horizon, unscored, list(unscored))
+        self.blend = Blend(
+            settings.pooled and settings.horizon == 1, settings.horizon, unscored, list(unscored)
+        )
         self.intervals, self.design, self.pool = Intervals(settings.coverage), None, []
 
     def guess(self, position: int) -> Guess | None:

@@ -75,7 +75,7 @@ class History:
             seasonal = len(features.SEASONAL) * bool(len(recipe.periods))
             out = np.empty((len(positions), 1 + len(recipe.boxes) + len(recipe.lags) + seasonal))
             positions = np.array(positions, np.int64)
-        _write(self._table, self._X, recipe, positions, out)
+        _write(self._table, self._X, recipe, positions, np.empty(max(features.VISITS)), out)
         return out
 
     def stage(self, row: int, wall: float, x: Floats, gaps: bool) -> int:

@@ -1,5 +1,5 @@
 """The exact SVRs. One is not enough: a short window follows drift, a long one learns detail, a
-narrow kernel bends, a linear one carries on past the rows that it has seen, two know seasons."""
+narrow kernel bends, a linear one carries on past the rows that it has seen, some know seasons."""
 
 import math
 from typing import NamedTuple, Self
@@ -8,7 +8,7 @@ import numpy as np
 
 from streamsvm.core import kernels
 from streamsvm.core.buffers import Floats, Ints
-from streamsvm.core.features import LONG_PROFILE
+from streamsvm.core.features import LEVELS, LONG_PROFILE, MOVED
 from streamsvm.core.svr.solver import SVRSolver
 from streamsvm.core.svr.start import Problem
 from streamsvm.forecast.design import WILD, FeatureDesign
@@ -19,11 +19,12 @@ TUBE = (0.5, 0.01, 0.2)
 PERSISTENT = 0.6
 """Labels persist if they change by less than this share of their scale."""
 
-LEVEL, CHANGE, DEPARTURE = range(3)
-"""A member predicts the label; its change, where labels persist; or its seasonal departure."""
+LEVEL, CHANGE, DEPARTURE, SURPRISE = range(4)
+"""A member predicts the label; its change, where labels persist; its departure from the
+long profile; or that from the last period, moved as it usually moves."""
 
 PLAIN, SEASONAL, ALL = range(3)
-"""What it sees: inputs and lags; inputs and seasons; or everything."""
+"""What it sees: inputs and lags; inputs and the seasonal features that are no levels; or everything."""
 
 
 class Member(NamedTuple):
@@ -41,7 +42,8 @@ class Member(NamedTuple):
         """Return what `summary` calls it."""
         kernel = "linear" if self.width is None else f"rbf {self.width:g}/d"
         kernel = kernel if self.gamma is None else f"rbf {self.gamma:g}"
-        return f"{'seasonal ' * (self.target == DEPARTURE)}{kernel}, {self.window} rows"
+        kind = {DEPARTURE: "profile, ", SURPRISE: "last period, "}.get(self.target, "")
+        return f"{kind}{kernel}, {self.window} rows"
 
 
 def standard_members(window: int) -> list[Member]:
@@ -52,6 +54,7 @@ def standard_members(window: int) -> list[Member]:
         Member(min(250, window), None, 10.0, CHANGE),
         Member(window, 0.3, 1.0, DEPARTURE, SEASONAL),
         Member(window, None, 0.3, DEPARTURE, ALL),
+        Member(window, None, 0.01, SURPRISE, SEASONAL),
     ]
 
 
@@ -69,7 +72,7 @@ class Learner(NamedTuple):
         cls, member: Member, design: FeatureDesign, ids: Ints, raw: Floats, y: Floats, error: float
     ) -> Self | None:
         """Solve from scratch, given its mean error so far. None if the design leaves it no job."""
-        if member.target == DEPARTURE and not len(design.seasonal):
+        if member.target >= DEPARTURE and not len(design.seasonal):
             return None
         columns, (origin, unit) = _columns(member, design), _frame(member, design, raw, y)
         start = (
@@ -111,7 +114,7 @@ def _columns(member: Member, design: FeatureDesign) -> Ints:
     inputs = design.plain[: len(design.recipe.boxes)]
     seen = {
         PLAIN: [design.plain],
-        SEASONAL: [inputs, design.seasonal],
+        SEASONAL: [inputs, design.seasonal[LEVELS:]],
         ALL: [design.plain, design.seasonal],
     }
     columns = np.concatenate(seen[member.sees])
@@ -122,9 +125,13 @@ def _columns(member: Member, design: FeatureDesign) -> Ints:
 def _frame(member: Member, design: FeatureDesign, raw: Floats, y: Floats) -> tuple[int, float]:
     """Return the origin and the unit of a member's target."""
     if member.target != LEVEL:
-        origin = 0 if member.target == CHANGE else int(design.seasonal[LONG_PROFILE])
+        origin = (
+            0
+            if member.target == CHANGE
+            else int(design.seasonal[LONG_PROFILE if member.target == DEPARTURE else MOVED])
+        )
         away = np.abs(y - np.nan_to_num(raw[:, origin], nan=design.y_centre))
         unit = float(np.minimum(away, design.y_scale).mean())
-        if unit > 0 and (member.target == DEPARTURE or unit < PERSISTENT * design.y_scale):
+        if unit > 0 and (member.target >= DEPARTURE or unit < PERSISTENT * design.y_scale):
             return origin, unit
     return -1, design.y_scale
