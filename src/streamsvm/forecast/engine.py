@@ -116,7 +116,7 @@ class Engine:
         if row < schedule.oldest:
             return
         if schedule.learned >= schedule.due:
-            period = min(schedule.learned, max(len(self._window()), LEAST_PERIOD))
+            period = min(schedule.learned, max(len(self.window()), LEAST_PERIOD))
             schedule.due, schedule.patience = schedule.learned + period, STRAIN
             self._rebuild()
         elif plan:
@@ -182,14 +182,14 @@ class Engine:
             if each and newer < each.member.window:
                 each.learn(plan, row, self._raw[0], self._z[0], y)
 
-    def _window(self) -> Ints:
+    def window(self) -> Ints:
         """Return the positions of the labelled rows to learn from."""
         rows = self.history.labelled()[-self.settings.rows :]
         return rows[self.history.table[ID, rows].searchsorted(self.schedule.oldest) :]
 
     def _rebuild(self) -> None:
         settings, history = self.settings, self.history
-        if not len(rows := self._window()):
+        if not len(rows := self.window()):
             return
         plan = self.design = design.fit(
             history, rows, settings.lags, settings.held, settings.pooled

@@ -23,8 +23,11 @@ LEVEL, CHANGE, DEPARTURE, SURPRISE = range(4)
 """A member predicts the label; its change, where labels persist; its departure from the
 long profile; or that from the last period, moved as it usually moves."""
 
-PLAIN, SEASONAL, ALL = range(3)
-"""What it sees: inputs and lags; inputs and the seasonal features that are no levels; or everything."""
+PLAIN, SEASONAL, ALL, PERIODS = range(4)
+"""What it sees: inputs and lags; inputs and the seasonal features that are no levels; everything;
+or only labels whole periods back."""
+
+WHOLE_PERIODS = 5  # the first seasonal features, which use no recent label
 
 
 class Member(NamedTuple):
@@ -115,6 +118,7 @@ def _columns(member: Member, design: FeatureDesign) -> Ints:
     seen = {
         PLAIN: [design.plain],
         SEASONAL: [inputs, design.seasonal[LEVELS:]],
+        PERIODS: [design.seasonal[:WHOLE_PERIODS]],
         ALL: [design.plain, design.seasonal],
     }
     columns = np.concatenate(seen[member.sees])

@@ -8,6 +8,9 @@ from streamsvm.core.features import DAY
 PROMINENCE = (0.12, 0.35)
 """How far the autocorrelation must rise to a period: one of the calendar, and any other."""
 
+WEEK, CLEARLY = 7, 0.8
+"""The usual long period, in short ones; another must leave under this share of its change."""
+
 POINTS = 48  # to which a period of the calendar is resampled
 LEAST_PERIOD, MOST_MULTIPLE, MOST_POINTS = 4, 14, 8192
 
@@ -24,7 +27,7 @@ def periods(places: Floats, y: Floats, spacing: float, timed: bool) -> Floats:
     series = np.interp(grid[::-1], places, y)
     for correlation in map(_autocorrelation, (series, np.diff(series))):
         if short := _first_peak(correlation[: len(series) // 3], len(series)):
-            return np.array([short * spacing, short * spacing * _multiple(correlation, short)])
+            return np.array([short * spacing, short * spacing * _multiple(series, short)])
     return np.empty(0)
 
 
@@ -50,20 +53,26 @@ def _autocorrelation(series: Floats) -> Floats:
 
 
 def _first_peak(correlation: Floats, n: int) -> int:
-    """Return the first lag that stands out nearly as far as any, or 0 if none does."""
+    """Return the first lag that stands out half as far as any, or 0 if none does."""
     rise = correlation - np.maximum(np.minimum.accumulate(correlation), 0.0)
     inner = correlation[1:-1]
     peaks = 1 + np.flatnonzero((inner > correlation[:-2]) & (inner >= correlation[2:]))
     peaks = peaks[(peaks >= LEAST_PERIOD) & (rise[peaks] > PROMINENCE[1] + 3 / np.sqrt(n))]
     if not len(peaks):
         return 0
-    first = peaks[rise[peaks] > 0.75 * rise[peaks].max()][0]
+    first = peaks[rise[peaks] > 0.5 * rise[peaks].max()][0]
     near = peaks[peaks < 1.3 * first]  # noise puts small peaks on the flanks of a broad one
     return int(near[rise[near].argmax()])
 
 
-def _multiple(correlation: Floats, short: int) -> int:
-    """Return the number of periods that labels are most alike over, as over a week; or 1."""
-    at = correlation[: len(correlation) // 2 : short][: MOST_MULTIPLE + 2]
-    gain = at[2:-1] - (at[1:-2] + at[3:]) / 2
-    return 2 + int(np.argmax(gain > 0.7 * gain.max())) if len(gain) and gain.max() > 0.02 else 1
+def _multiple(series: Floats, short: int) -> int:
+    """Return the number of periods over which labels repeat best: seven, unless another is clear.
+
+    A few weeks of labels seldom prove a week, and the members can ignore one that is not there.
+    """
+    counts = range(1, min(len(series) // (2 * short), MOST_MULTIPLE) + 1)
+    change = np.array([np.abs(series[k * short :] - series[: -k * short]).mean() for k in counts])
+    best = 1 + int(np.argmax(change <= change.min() / CLEARLY))
+    if len(change) < WEEK:
+        return best
+    return best if change[best - 1] < CLEARLY * change[WEEK - 1] else WEEK
