@@ -18,6 +18,9 @@ from streamsvm.forecast.engine import FIRST_FIT, Engine
 from streamsvm.forecast.pool import DEPARTURE, PERIODS, Learner, Member
 
 FAR_MEMBER = Member(250, None, 10.0, DEPARTURE, PERIODS)
+FAR_PERIODS = 2
+"""The far member's window grows to so many periods, so that it fits every part of one."""
+
 SHARPNESS = 4
 """A path's weight is (least error / error) to this power: a short back-test is weak evidence."""
 
@@ -81,8 +84,11 @@ def _back_test(engine: Engine, steps: int) -> tuple[Floats, Floats] | None:
 
 def _far(engine: Engine, stop: int) -> Engine:
     """Return an engine that predicts by the far member alone."""
-    far = copy.copy(engine)
-    far.pool = [_solved(engine, FAR_MEMBER, engine.intervals.slow_error, stop)]
+    assert engine.design is not None
+    far, recipe = copy.copy(engine), engine.design.recipe
+    rows = max(FAR_MEMBER.window, round(FAR_PERIODS * recipe.periods[0] / recipe.spacing))
+    member = FAR_MEMBER._replace(window=min(rows, engine.settings.rows))
+    far.pool = [_solved(engine, member, engine.intervals.slow_error, stop)]
     errors = [1.0, math.nan]  # the last label, being unscored, gets no weight
     far.blend = Blend(False, engine.settings.horizon, errors, errors)
     return far
@@ -112,8 +118,6 @@ def _far_share(errors: Floats, lead: int) -> Floats:
 
 def _growth(misses: Floats, lead: int, coverage: float) -> tuple[Floats, Floats]:
     """Return doubling distances, and by how much the half-widths had to grow to hold at each."""
-    from scipy.optimize import isotonic_regression  # slow to import
-
     bands = []
     for near in lead * 2 ** np.arange(math.ceil(math.log2(misses.shape[1] / lead))):
         band = misses[:, near : 2 * near]
@@ -121,8 +125,11 @@ def _growth(misses: Floats, lead: int, coverage: float) -> tuple[Floats, Floats]
             needed = np.nanquantile(band, coverage, method="weibull")
             bands.append((near + (band.shape[1] + 1) / 2, needed, count))
     distances, needs, counts = np.reshape(bands, (-1, 3)).T
-    growth = np.maximum(isotonic_regression(needs, weights=counts).x, 1.0) if bands else needs
-    return np.append(lead, distances), np.append(1.0, growth)
+    # The nearest rising curve, so that a band of few errors does not widen all later ones.
+    pooled = [
+        np.min(np.cumsum(needs[k:] * counts[k:]) / np.cumsum(counts[k:])) for k in range(len(bands))
+    ]
+    return np.append(lead, distances), np.maximum.accumulate([1.0, *pooled])
 
 
 def _path(engine: Engine, stop: int, ids: Floats, walls: Floats) -> Floats:
