@@ -5,8 +5,10 @@ import pytest
 from numpy.testing import assert_array_equal, assert_equal
 
 from streamsvm import Forecaster
+from streamsvm.forecast.baseline import Baselines
 from streamsvm.forecast.job import ForecastJob
 from streamsvm.rows import Rows
+from streamsvm.rows import joined as concatenated
 from streamsvm.saving import model_file
 from streamsvm.saving.serialiser import from_tree, to_tree
 
@@ -71,24 +73,24 @@ def test_a_saved_or_pickled_job_continues_bit_for_bit(joined, tmp_path):
 def test_the_state_stops_growing(monkeypatch):
     monkeypatch.setattr("streamsvm.forecast.forecaster.KEPT_LABELS", 100)
     job, sizes = new_job(False, lags=2, max_waiting=5), []
-    for _ in range(6):
-        job.step(plant()._replace(at=None))
+    for turn in range(48):
+        job.step(plant()._replace(at=600.0 * (turn * COUNT + np.arange(COUNT))))
         sizes.append(len(pickle.dumps(job)))
     # The members' numbers of Support rows, and so their sizes, wander a little.
-    assert sizes[-1] < 1.2 * sizes[1]
+    assert sizes[-1] < 1.2 * sizes[23]
 
 
 def test_the_baseline_repeats_the_last_label_known_at_the_horizon():
     y = np.array([1, 2, nan, 4, 5, 6, 7])
     results = ForecastJob(Forecaster(horizon=2)).step(Rows(np.empty((7, 0)), y))
-    assert_array_equal(results.last_label, [nan, nan, 1, 2, 2, 4, 5])
+    assert_array_equal(results.simple[:, 0], [nan, nan, 1, 2, 2, 4, 5])
 
 
 def test_a_joined_label_is_used_from_when_it_was_known_and_after_its_row():
     labels = (0, 1, -99), (15, 2, 40), (20, 3, 30), (20, 4, 45), (-5, 9, 0), (70, 9, 70)
     job, at = joined_job(Forecaster(), *labels), 10.0 * np.arange(7)
     results = job.step(Rows(np.empty((7, 0)), None, at))
-    assert_array_equal(results.last_label, [nan, 1, 1, 3, 3, 4, 4])
+    assert_array_equal(results.simple[:, 0], [nan, 1, 1, 3, 3, 4, 4])
     tally = job.tally
     assert (tally.labels_used, tally.labels_unmatched, tally.labels_to_come) == (4, 1, 1)
 
@@ -109,20 +111,45 @@ def test_a_label_whose_row_waited_too_long_is_counted():
 
 def test_tallies_add_up_to_the_figures_of_all_their_rows():
     jobs = [new_job(False), new_job(True)]
-    value, lower, upper, y, _, last = np.hstack(
-        [np.array(job.step(plant())._replace(status=np.zeros(COUNT))) for job in jobs]
-    )
+    results = concatenated([job.step(plant()) for job in jobs])
+    (value, lower, upper, y), last = results[:4], results.simple[:, 0]
     total, scored = jobs[0].tally + jobs[1].tally, ~np.isnan(value + y + last)
     assert (total.rows, total.filled, total.scored) == (2 * COUNT, 2, scored.sum())
     assert total.error == pytest.approx(abs(y - value)[scored].mean())
-    assert total.last_label_error == pytest.approx(abs(y - last)[scored].mean())
+    simple = abs(y[:, None] - results.simple)[scored].mean(axis=0)
+    assert list(total.simple_errors.values()) == pytest.approx(simple)
     assert total.coverage == pytest.approx(((lower <= y) & (y <= upper))[scored].mean())
 
 
-@pytest.mark.parametrize("lasting", [False, True], ids=["a mistyped year", "a long shutdown"])
-def test_a_leap_in_time_leaves_the_other_labels_with_their_rows(lasting):
-    times = np.arange(20.0) + 1e8 * lasting * (np.arange(20) >= 10)
+def test_a_long_shutdown_leaves_the_labels_with_their_rows():
+    times = np.arange(20.0) + 1e8 * (np.arange(20) >= 10)
     job = joined_job(Forecaster(), *((time, row, time) for row, time in enumerate(times)))
-    times[10] = 1e8 + 10
-    repeated = job.step(Rows(np.empty((20, 0)), None, times)).last_label
+    repeated = job.step(Rows(np.empty((20, 0)), None, times)).simple[:, 0]
     assert_array_equal(repeated[1:], np.arange(19))
+
+
+@pytest.mark.parametrize("size", [1, 40])
+@pytest.mark.parametrize("shift", [3e7, -3e7])
+@pytest.mark.parametrize("wrong", [[1], [10], [1, 2], [10, 11], [10, 12], [*range(10, 18)]])
+def test_only_rows_with_a_wrong_year_lose_their_labels(wrong, shift, size):
+    times = 60.0 * np.arange(40)
+    job = joined_job(Forecaster(), *((time, row, time) for row, time in enumerate(times)))
+    times[wrong] += shift
+    repeated = run(job, Rows(np.empty((40, 0)), None, times).batches(size))[-1][:, 0]
+    job.finish()
+    right = np.delete(np.arange(40), wrong)
+    assert_array_equal(repeated[right[1:]], right[:-1])
+    assert (job.tally.labels_used, job.tally.labels_unmatched) == (len(right), len(wrong))
+
+
+@pytest.mark.parametrize(("horizon", "days"), [(1, 1), (24, 1), (25, 2)])
+def test_the_rules_repeat_the_newest_day_and_week_known_at_the_horizon(horizon, days):
+    rules, hours = Baselines(horizon), np.delete(np.arange(600), 3)
+    rules.follow([5, 50])
+    for row, hour in enumerate(hours):
+        _, day, week, season, long_season, median = rules.predict(row, 3600.0 * hour)
+        rules.give(row, float(hour), 3600.0 * hour)
+        if hour > 200:
+            assert (day, week) == (hour - 24 * days, hour - 168)
+            assert (season, long_season) == (hour - 5 * np.ceil(horizon / 5), hour - 50)
+            assert (hour - horizon) / 2 - 9 < median < (hour - horizon) / 2 + 1

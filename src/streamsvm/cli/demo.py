@@ -40,24 +40,25 @@ def _show_forecasts(console: Console) -> None:
 
     console.print("[bold]Forecasting real series with a pool of online SVRs[/]")
     console.print("Each value is predicted from the ones before it, and then learned.")
-    table = _table("Series", "Rows", "Rows/s", "Error", "Repeating last", "Change")
+    table = _table("Series", "Rows", "Rows/s", "Error", "Best rule", "Its error", "Change")
     credits = []
     for series in (mauna_loa_co2(), sunspots()):
         y, job = series.values, ForecastJob(Forecaster())
         batches = list(Rows(np.empty((len(y), 0)), y).batches(100))
         _, seconds = run_with_progress(map(job.step, batches), len(batches), series.title)
-        error, repeat_error = job.tally.error, job.tally.last_label_error
+        error, (rule, simple) = job.tally.error, job.tally.best_rule
         table.add_row(
             series.title,
             f"{len(y):,}",
             f"{len(y) / seconds:,.0f}",
             f"{error:#.3g}",
-            f"{repeat_error:#.3g}",
-            f"{error / repeat_error - 1:+.0%}",
+            rule,
+            f"{simple:#.3g}",
+            f"{error / simple - 1:+.0%}",
         )
         credits.append(series.credit)
     console.print(table)
-    console.print("Errors are mean absolute errors, beside that of repeating the last value.")
+    console.print("Errors are mean absolute; the rules are the last label, last season and median.")
     console.print(*credits, sep="\n", style="dim")
 
 

@@ -1,5 +1,6 @@
 """``streamsvm forecast``."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -105,7 +106,8 @@ def forecast(request: Request) -> None:
         from streamsvm.forecast.job import ForecastJob
 
         job = ForecastJob(Forecaster(**settings), bool(request.labels))
-        with running.reported(run, source, job, (name, features), summary.forecast_lines) as runner:
+        lines = partial(summary.forecast_lines, features)
+        with running.reported(run, source, job, (name, features), lines) as runner:
             runner.run(request.steps)
 
 

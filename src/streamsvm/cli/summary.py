@@ -40,8 +40,12 @@ def _total(endings: "Mapping[str, Ending]") -> Any:
     return functools.reduce(operator.add, (ending.tally for ending in endings.values()))
 
 
-def forecast_lines(endings: "Mapping[str, Ending]", keyed: bool) -> Iterator[str]:
+def forecast_lines(
+    features: list[str], endings: "Mapping[str, Ending]", keyed: bool
+) -> Iterator[str]:
     """Sum up one job, or those of all keys."""
+    from streamsvm.console.forecast_page import findings
+
     tally, facts = _total(endings), None if keyed else next(iter(endings.values())).summary
     yield from _counts({"for warm-up": tally.warmup, "with a missing feature filled": tally.filled})
     if tally.labels_used or tally.labels_unmatched or tally.labels_to_come:
@@ -53,10 +57,7 @@ def forecast_lines(endings: "Mapping[str, Ending]", keyed: bool) -> Iterator[str
         yield "No row was predicted: too few labels to finish the warm-up."
         return
     if tally.scored:
-        yield (
-            f"Mean absolute error {tally.error:.4g}; "
-            f"repeating the last label gives {tally.last_label_error:.4g}."
-        )
+        yield from _error_lines(endings, tally, keyed)
         yield f"The intervals held {tally.coverage:.1%} of {tally.scored:,} labels."
     else:
         yield "No predicted row has a label, so the error is unknown."
@@ -64,6 +65,25 @@ def forecast_lines(endings: "Mapping[str, Ending]", keyed: bool) -> Iterator[str
         members = list(facts["members"].items())[:LEADERS]
         leaders = "; ".join(f"{name} ({share:.0%})" for name, share in members if share >= 0.005)
         yield f"Leading members: {leaders}. Lags: {', '.join(map(str, facts['lags'])) or 'none'}."
+        yield from (f"{name}: {text}." for name, text in findings(facts, features).items())
+
+
+def _error_lines(endings: "Mapping[str, Ending]", tally: Any, keyed: bool) -> Iterator[str]:
+    """Compare with the simple rules, and say so where one of them wins."""
+    from streamsvm.forecast.baseline import RULES
+
+    (rule, error), last = tally.best_rule, tally.simple_errors["last label"]
+    yield f"Mean absolute error {tally.error:.4g}; repeating the last label gives {last:.4g}."
+    best = f"The best simple rule is {RULES[rule]}, with {error:.4g}"
+    if tally.loses:
+        yield f"{best}. The forecast LOSES to it: that rule would have served you better."
+    elif tally.error < error:
+        yield f"{best}; the forecast's error is {1 - tally.error / error:.1%} lower."
+    else:
+        yield f"{best}; the forecast is no better."
+    if keyed and (losers := [repr(key) for key, e in endings.items() if e.tally.loses]):
+        named = ", ".join(losers[:KEYS]) + ", ..." * (len(losers) > KEYS)
+        yield f"Keys on which a simple rule wins, {len(losers):,} of {len(endings):,}: {named}"
 
 
 def monitor_lines(endings: "Mapping[str, Ending]", keyed: bool) -> Iterator[str]:

@@ -3,15 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from streamsvm.console.page import TIME, Figure, Layer, Plot, Shares, counted, render, rolling_span
 from streamsvm.console.recorder import Recorder
 from streamsvm.core.buffers import Floats
+from streamsvm.forecast.baseline import RULES
 from streamsvm.forecast.job import Results, Tally
 
 _VALUES = ("prediction", "lower", "upper", "actual")
-_ERRORS = ("error", "last label error")
+_ERRORS = ("error", *(f"{rule} error" for rule in RULES))
 
 
 class Names(NamedTuple):
@@ -29,8 +28,20 @@ def new_recorder(buckets: int) -> Recorder:
 
 def record(recorder: Recorder, results: Results, at: Floats | None) -> None:
     """Add a batch of results, with the rows' times if they have any."""
-    columns = results._asdict() | dict(zip(_ERRORS, results.errors(), strict=True))
-    recorder.add(columns | {TIME: np.full(len(results.status), np.nan) if at is None else at})
+    ours, simple = results.errors()
+    errors = dict(zip(_ERRORS, [ours, *simple.T], strict=True))
+    recorder.add(results._asdict() | errors | {TIME: results.time if at is None else at})
+
+
+def findings(summary: Mapping[str, Any], features: list[str]) -> dict[str, str]:
+    """Put into words the seasons and the delays that a forecaster has found, if any."""
+    seasons = " and ".join(f"{period:,}" for period in summary.get("seasons", []))
+    delays = [
+        f"{features[j]} {first}{f' to {last}' * (last != first)} row{'s' * (last != 1)} back"
+        for j, (first, last) in summary.get("delays", {}).items()
+    ]
+    found = {"Seasons": seasons and f"{seasons} rows", "Delays": "; ".join(delays)}
+    return {name: text for name, text in found.items() if text}
 
 
 def page(recorder: Recorder, tally: Tally, summary: Mapping[str, Any], names: Names) -> str:
@@ -40,6 +51,7 @@ def page(recorder: Recorder, tally: Tally, summary: Mapping[str, Any], names: Na
     facts = {
         "Features": ", ".join(names.features) or "none",
         "Lags in use": ", ".join(map(str, summary["lags"])) or "none",
+        **findings(summary, names.features),
         "Horizon": counted(settings["horizon"]),
         "Window": counted(settings["window"]),
     }
@@ -64,14 +76,14 @@ def _figures(tally: Tally, aim: str) -> list[Figure]:
     rows = Figure("Rows", f"{tally.rows:,}", f"{tally.scored:,} scored")
     if not tally.scored:
         return [rows, Figure("Mean absolute error", "–", "no predicted row has a label")]
-    note, tone = "", ""
-    if tally.last_label_error:
-        change = tally.error / tally.last_label_error - 1
-        side, tone = ("below", "good") if change < 0 else ("above", "bad")
-        note = f"{abs(change):.0%} {side} the last label's"
+    (rule, simple), note = tally.best_rule, ""
+    tone = "good" if tally.error < simple else "bad"
+    if simple:
+        side = "worse" if tally.loses else "better"
+        note = f"{abs(tally.error / simple - 1):.0%} {side} than the best simple rule"
     return [
         Figure("Mean absolute error", f"{tally.error:.4g}", note, tone),
-        Figure("Repeating the last label", f"{tally.last_label_error:.4g}", "on the same rows"),
+        Figure("Best simple rule", f"{simple:.4g}", RULES[rule]),
         Figure("Interval coverage", f"{tally.coverage:.1%}", f"the aim is {aim}"),
         rows,
     ]
@@ -89,9 +101,12 @@ def _values(recorder: Recorder, target: str, aim: str) -> Plot:
 
 def _errors(recorder: Recorder, tally: Tally) -> Plot:
     span = rolling_span(tally.scored)
-    ours, repeated = (recorder.series(name).rolling_mean(span) for name in _ERRORS)
+    rule = tally.best_rule[0]
+    if f"{rule} error" not in recorder.names:  # the run began in a release that had only one
+        rule = "last label"
+    ours, simple = (recorder.series(name).rolling_mean(span) for name in ("error", f"{rule} error"))
     layers = [
-        Layer("Repeating the last label", "line", "baseline", repeated, repeated),
+        Layer(RULES[rule].capitalize(), "line", "baseline", simple, simple),
         Layer("Prediction", "line", "model", ours, ours),
     ]
     note = f"Mean absolute error over about the last {span:,} labels; lower is better."

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from operator import add
 from typing import Any, NamedTuple
 
@@ -11,27 +11,33 @@ from numpy.typing import NDArray
 
 from streamsvm.core.buffers import Floats
 from streamsvm.errors import InputError
-from streamsvm.forecast.baseline import LastLabel
+from streamsvm.forecast.baseline import RULES, Baselines
 from streamsvm.forecast.forecaster import Forecaster, Prediction, stacked
 from streamsvm.forecast.label_join import LabelJoin
-from streamsvm.rows import Rows
+from streamsvm.rows import Rows, joined
+
+SEASONS_EVERY = 16, 1024
+"""The least and the most rows between two looks at the seasons that the forecaster has found."""
+
+Simple = list[tuple[float, ...]]
 
 
 class Results(NamedTuple):
-    """An array for each of `ForecastJob.COLUMNS`, and then what repeating the last label gives."""
+    """An array for each of `ForecastJob.COLUMNS`; then the times, and a column for each rule."""
 
     prediction: Floats
     lower: Floats
     upper: Floats
     actual: Floats
     status: NDArray[np.str_]
-    last_label: Floats
+    time: Floats
+    simple: Floats
 
     def errors(self) -> tuple[Floats, Floats]:
-        """Return the absolute errors of the prediction and of the last label, on the same rows."""
-        ours, repeated = abs(self.actual - self.prediction), abs(self.actual - self.last_label)
-        unscored = np.isnan(ours + repeated)
-        return np.where(unscored, np.nan, ours), np.where(unscored, np.nan, repeated)
+        """Return the absolute errors of the prediction and of the rules, on the same rows."""
+        ours, simple = abs(self.actual - self.prediction), abs(self.actual[:, None] - self.simple)
+        unscored = np.isnan(ours + simple.sum(axis=1))
+        return np.where(unscored, np.nan, ours), np.where(unscored[:, None], np.nan, simple)
 
 
 @dataclass
@@ -44,13 +50,15 @@ class Tally:
     scored: int = 0
     covered: int = 0
     error_sum: float = 0.0
-    last_label_error_sum: float = 0.0
     labels_used: int = 0
     labels_unmatched: int = 0
     labels_to_come: int = 0
+    simple_error_sums: list[float] = field(default_factory=lambda: [0.0] * len(RULES))
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(*map(add, astuple(self), astuple(other)))
+        total = Tally(*map(add, astuple(self), astuple(other)))
+        total.simple_error_sums = list(map(add, self.simple_error_sums, other.simple_error_sums))
+        return total
 
     @property
     def error(self) -> float:
@@ -58,9 +66,19 @@ class Tally:
         return self._mean(self.error_sum)
 
     @property
-    def last_label_error(self) -> float:
-        """The mean absolute error of repeating the last label."""
-        return self._mean(self.last_label_error_sum)
+    def simple_errors(self) -> dict[str, float]:
+        """The mean absolute error of each of the `RULES`."""
+        return dict(zip(RULES, map(self._mean, self.simple_error_sums), strict=True))
+
+    @property
+    def best_rule(self) -> tuple[str, float]:
+        """The rule with the least error, the first of equals, and that error."""
+        return min(self.simple_errors.items(), key=lambda item: item[1])
+
+    @property
+    def loses(self) -> bool:
+        """Whether a simple rule would have done better."""
+        return self.best_rule[1] < self.error
 
     @property
     def coverage(self) -> float:
@@ -69,7 +87,7 @@ class Tally:
 
     def count(self, results: Results) -> None:
         """Add a batch."""
-        ours, repeated = results.errors()
+        ours, simple = results.errors()
         scored = ~np.isnan(ours)
         inside = (results.lower <= results.actual) & (results.actual <= results.upper)
         self.rows += len(scored)
@@ -78,7 +96,7 @@ class Tally:
         self.scored += int(scored.sum())
         self.covered += int(inside[scored].sum())
         self.error_sum = _added_in_turn(self.error_sum, ours[scored])
-        self.last_label_error_sum = _added_in_turn(self.last_label_error_sum, repeated[scored])
+        self.simple_error_sums = list(map(_added_in_turn, self.simple_error_sums, simple[scored].T))
 
     def _mean(self, total: float) -> float:
         return total / self.scored if self.scored else math.nan
@@ -91,34 +109,33 @@ class ForecastJob:
     are learned, each when it falls due, and ``y`` is just what the row is scored against.
     """
 
-    COLUMNS = Results._fields[:-1]
+    COLUMNS = Results._fields[:-2]
 
     forecaster: Forecaster
     labels: LabelJoin | None
     tally: Tally
-    _baseline: LastLabel
+    _baselines: Baselines
 
     def __init__(self, forecaster: Forecaster, joined: bool = False) -> None:
         self.forecaster, self.labels = forecaster, LabelJoin.empty() if joined else None
         self.tally = Tally()
-        self._baseline = LastLabel(forecaster.summary()["parameters"]["horizon"])
+        self._baselines = Baselines(forecaster.summary()["parameters"]["horizon"])
 
     def step(self, rows: Rows) -> Results:
         """Return the results of the next rows, one for each."""
-        y = np.full(len(rows.X), np.nan) if rows.y is None else rows.y
-        if self.labels is None:
-            predicted, repeated = self._with_own_labels(rows, y)
-        else:
-            predicted, repeated = self._with_joined_labels(rows, self.labels)
-        _, value, lower, upper, status = predicted
-        results = Results(value, lower, upper, y, status, np.array(repeated))
-        self.tally.count(results)
-        return results
+        if self.labels is not None:
+            self._take_labels(rows, self.labels)
+        parts, done = [self.blank(0, "ok")], 0
+        while done < len(rows.X):
+            part = rows.part(slice(done, done + self._rows_until_seasons()))
+            parts.append(self._run(part))
+            done += len(part.X)
+        return joined(parts)  # type: ignore[no-any-return]
 
     def blank(self, count: int, status: str) -> Results:
         """Return results for rows that were not run."""
-        unknown = np.full(count, np.nan)
-        return Results(unknown, unknown, unknown, unknown, np.full(count, status), unknown)
+        unknown, simple = np.full(count, np.nan), np.full((count, len(RULES)), np.nan)
+        return Results(unknown, unknown, unknown, unknown, np.full(count, status), unknown, simple)
 
     def take_events(self) -> list[Any]:
         """Return nothing: a forecast has no events."""
@@ -129,39 +146,69 @@ class ForecastJob:
         return self.forecaster.summary()
 
     def finish(self, steps: int = 0) -> Results:
-        """End the input, and continue a plain series for `steps` rows of status "forecast"."""
+        """End the input, and continue the series for `steps` rows of status "forecast"."""
         if self.labels is not None:
             self._learn(self.labels.release(self.labels.newest_time, ended=True))
-        _, value, lower, upper, status = self.forecaster.forecast(steps) if steps else stacked([])
-        unknown = np.full(steps, np.nan)
-        status = np.where(status == "ok", "forecast", status)
-        return Results(value, lower, upper, unknown, status, unknown)
+        if not steps:
+            return self.blank(0, "forecast")
+        _, value, lower, upper, status = self.forecaster.forecast(steps)
+        return self.blank(steps, "forecast")._replace(
+            prediction=value,
+            lower=lower,
+            upper=upper,
+            status=np.where(status == "warmup", status, "forecast"),
+        )
 
-    def _with_own_labels(self, rows: Rows, y: Floats) -> tuple[Prediction, list[float]]:
-        predicted, repeated = self.forecaster.stream(rows.X, y, rows.at), []
-        for row, label in enumerate(y.tolist(), self.tally.rows):
-            repeated.append(self._baseline.predict(row))
-            self._baseline.give(row, label)
-        return predicted, repeated
+    def _rows_until_seasons(self) -> int:
+        """Look at the seasons if it is time, and return the rows until the next look.
 
-    def _with_joined_labels(self, rows: Rows, labels: LabelJoin) -> tuple[Prediction, list[float]]:
+        The looks fall on fixed rows, whatever the batches, and grow rarer as the run grows.
+        """
+        (least, most), row = SEASONS_EVERY, self.tally.rows
+        every = min(max(least, 2 ** row.bit_length() // 16), most)
+        if row and row % every == 0:
+            self._baselines.follow(self.forecaster.summary().get("seasons", []))
+        return int(every - row % every)
+
+    def _run(self, rows: Rows) -> Results:
+        y, at = (np.full(len(rows.X), np.nan) if a is None else a for a in (rows.y, rows.at))
+        if self.labels is None:
+            predicted = self.forecaster.stream(rows.X, y, rows.at)
+            simple = self._with_own_labels(y, at)
+        else:
+            predicted, simple = self._with_joined_labels(rows.X, at, self.labels)
+        _, value, lower, upper, status = predicted
+        results = Results(value, lower, upper, y, status, at, np.array(simple))
+        self.tally.count(results)
+        return results
+
+    def _with_own_labels(self, y: Floats, at: Floats) -> Simple:
+        simple, pairs = [], zip(y.tolist(), at.tolist(), strict=True)
+        for row, (label, time) in enumerate(pairs, self.tally.rows):
+            simple.append(self._baselines.predict(row, time))
+            self._baselines.give(row, label, time)
+        return simple
+
+    def _take_labels(self, rows: Rows, labels: LabelJoin) -> None:
         if rows.at is None:
             raise InputError("Labels are joined to rows by time, so the rows need times.")
         if rows.labels is not None:
             labels.add(rows.labels, self.forecaster.row_at)
             self.tally.labels_to_come += len(rows.labels)
-        nows = labels.match(self.tally.rows, rows.at)
-        predicted, repeated = [], []
-        for row, (x, at, now) in enumerate(
-            zip(rows.X, rows.at.tolist(), nows, strict=True), self.tally.rows
-        ):
-            self._learn(labels.release(now))
-            predicted.append(self.forecaster.predict_one(x, at))
-            repeated.append(self._baseline.predict(row))
-        return stacked(predicted), repeated
 
-    def _learn(self, due: Iterable[tuple[int, float]]) -> None:
-        for row, value in due:
+    def _with_joined_labels(
+        self, X: NDArray[Any], at: Floats, labels: LabelJoin
+    ) -> tuple[Prediction, Simple]:
+        predicted, simple, first = [], [], self.tally.rows
+        rows = zip(X, at.tolist(), labels.match(first, at), strict=True)
+        for row, (x, time, now) in enumerate(rows, first):
+            self._learn(labels.release(now))
+            predicted.append(self.forecaster.predict_one(x, time))
+            simple.append(self._baselines.predict(row, time))
+        return stacked(predicted), simple
+
+    def _learn(self, due: Iterable[tuple[int, float, float]]) -> None:
+        for row, value, time in due:
             self.tally.labels_to_come -= 1
             try:
                 self.forecaster.label(row, value)
@@ -169,7 +216,7 @@ class ForecastJob:
                 self.tally.labels_unmatched += 1
             else:
                 self.tally.labels_used += 1
-                self._baseline.give(row, value)
+                self._baselines.give(row, value, time)
 
 
 def _added_in_turn(total: float, values: Floats) -> float:

@@ -12,6 +12,7 @@ import numpy as np
 from streamsvm.clock import duration
 from streamsvm.core.buffers import Floats
 from streamsvm.errors import InputError
+from streamsvm.forecast.label_join import LabelJoin
 from streamsvm.rows import groups
 from streamsvm.run.fleet import NO_KEY
 from streamsvm.run.request import Request
@@ -58,20 +59,19 @@ class LabelFile:
 
         Without this, only a row whose time is a label's own has an `actual`. Scoring alone uses it.
         """
-        found = {name: np.full(len(lines), -np.inf) for name, lines in self._labels.items()}
-        ends = dict.fromkeys(found, -np.inf)
+        joins = {name: LabelJoin.empty() for name in self._labels}
+        rows = dict.fromkeys(joins, 0)
+        for name, join in joins.items():
+            join.add(self._labels[name], lambda time: None)
         while (batch := table.read(_BATCH, [], key)) is not None and batch.at is not None:
             for name, places in groups(batch.keys or [NO_KEY] * len(batch.at)).items():
-                if name in found:
-                    times = np.append(-np.inf, np.sort(batch.at[places]))
-                    latest = times[times.searchsorted(self._labels[name][:, _TIME], "right") - 1]
-                    found[name], ends[name] = (
-                        np.maximum(found[name], latest),
-                        max(ends[name], np.nanmax(times)),
-                    )
-        self._actual = {}
-        for name, lines in self._labels.items():
-            self._score_against(name, np.where(lines[:, _TIME] <= ends[name], found[name], np.nan))
+                if name in joins:
+                    rows[name] += len(list(joins[name].match(rows[name], batch.at[places])))
+        self._actual = {
+            (name, row_time): value
+            for name, join in joins.items()
+            for _, value, row_time in join.release(np.inf)
+        }
 
     def join(self, keys: Sequence[str], at: Floats) -> tuple[Floats, dict[str, Floats]]:
         """Return the rows' final labels, for scoring, and the labels that their keys lack yet."""
@@ -107,7 +107,7 @@ class LabelFile:
                 "add a correction as a new line at the end."
             )
         for key, own in self._labels.items():
-            self._score_against(key, own[:, _TIME])
+            self._score_at_own_times(key, own)
 
     def _read(self) -> tuple[Floats, list[str]]:
         with open_table(self._path, self._options) as table:
@@ -142,10 +142,9 @@ class LabelFile:
                     keys += batch.keys or [NO_KEY] * len(batch.at)
         return np.concatenate(at), np.concatenate(values), keys
 
-    def _score_against(self, key: str, row_times: Floats) -> None:
-        lines = self._labels[key]
+    def _score_at_own_times(self, key: str, lines: Floats) -> None:
         for k in np.lexsort((lines[:, _TIME], np.maximum(lines[:, _TIME], lines[:, _KNOWN]))):
-            self._actual[key, float(row_times[k])] = float(lines[k, _VALUE])
+            self._actual[key, float(lines[k, _TIME])] = float(lines[k, _VALUE])
 
     def _fingerprint(self) -> str:
         used = (self._labels.get(key, np.empty(0))[:count] for key, count in self._handed.items())

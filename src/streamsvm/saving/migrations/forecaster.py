@@ -1,5 +1,6 @@
 """`Forecaster`, and its job in a run."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -63,5 +64,30 @@ def _history(old: dict[str, Any], count: int) -> dict[str, Any]:
 
 
 def job_from_1(old: dict[str, Any]) -> dict[str, Any]:
-    """Only the forecaster's own tree differs."""
-    return old | {"forecaster": from_1(old["forecaster"])}
+    """Format 1 compared only with the last label, for which every rule stands in until now."""
+    tally, last = dict(old["tally"]), old["baseline"]
+    tally["simple_error_sums"] = [tally.pop("last_label_error_sum")] * 6
+    nothing = {"newest": math.nan, "places": np.empty(0), "values": np.empty(0)}
+    baselines = last | {
+        "median": last["value"],
+        "seasons": [],
+        "early": [[*label, math.nan] for label in last["early"]],
+        "by_row": nothing | {"span": 4096, "finest": 0.5},
+        "by_time": nothing | {"span": 691_200.0, "finest": 30.0},
+    }
+    return {
+        "forecaster": from_1(old["forecaster"]),
+        "labels": old["labels"] and _join_from_1(old["labels"]),
+        "tally": tally,
+        "baselines": baselines,
+    }
+
+
+def _join_from_1(old: dict[str, Any]) -> dict[str, Any]:
+    return old | {
+        "row_time": old["time"],
+        "interval": old["clock"]["interval"],
+        "leap": None,
+        "doubted_until": 0,
+        "strays": 0,
+    }
