@@ -30,7 +30,7 @@ def assert_refused(result, words):
         ("forecast plant.csv --target y --time a --ignore when --window 3x", "not a duration"),
         ("forecast plant.csv --target y --coverage 90", "--coverage"),
         ("forecast plant.csv --target y --time when", "Line 2, column 'when': 'day 0'"),
-        ("forecast plant.csv --target y --ignore when --steps 3", "--ignore a,b"),
+        ("forecast plant.csv --target y --ignore when --steps 3", "--known none"),
         ("forecast plant.csv --labels plant.csv", "--time"),
         ("forecast plant.csv --target y --label-delay 1h", "needs --labels"),
         (

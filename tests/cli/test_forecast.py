@@ -61,7 +61,8 @@ def test_steps_continue_a_plain_series(run):
     ahead = pd.read_csv(StringIO(result.stdout))[300:]
     assert list(ahead.row) == [301, 302, 303, 304, 305]
     assert set(ahead.status) == {"forecast"}
-    assert ahead[["t", "actual"]].isna().all(axis=None)
+    assert list(ahead.t) == [300, 301, 302, 303, 304]
+    assert ahead.actual.isna().all()
     assert abs(ahead.prediction - y[300:]).max() < abs(y[300:] - y[299]).max() / 5
 
 

@@ -9,6 +9,7 @@ from streamsvm.cli import options, reading, running, summary
 from streamsvm.errors import InputError
 from streamsvm.forecast import defaults
 from streamsvm.run.request import Request
+from streamsvm.tables.errors import listed
 
 if TYPE_CHECKING:
     from streamsvm.run.table_run import TableRun, TableSource
@@ -16,20 +17,9 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--target", metavar="COL", help="The column to predict; not needed with --labels.")
-@click.option(
-    "--lags",
-    type=options.COUNT_OR_AUTO,
-    metavar="N|auto",
-    default=defaults.LAGS,
-    help="Add the last N labels as features; auto takes those that help.",
-)
-@click.option(
-    "--horizon",
-    type=click.IntRange(min=1),
-    metavar="H",
-    default=defaults.HORIZON,
-    help="Predict each row from the labels at least H rows before it.",
-)
+@options.lags
+@options.horizon
+@options.known
 @click.option(
     "--window",
     type=options.COUNT_OR_DURATION,
@@ -49,7 +39,7 @@ if TYPE_CHECKING:
     type=click.IntRange(0, 100_000),
     metavar="N",
     default=0,
-    help="Continue a series without features for N rows past its end.",
+    help="Continue the series for N rows past its end; no feature may be --known.",
 )
 @click.option(
     "--labels",
@@ -97,11 +87,16 @@ def forecast(request: Request) -> None:
             raise InputError(
                 f"No column to predict {name!r} from; add --lags N to use its own past."
             )
-        if request.steps and features:
+        known = reading.known_features(
+            run.table, settings["known"], settings["horizon"], source.features
+        )
+        if request.steps and known:
             raise InputError(
-                "--steps continues only a series without features, as their future is unknown; "
-                f"add --ignore {','.join(features)}."
+                f"--steps has no future values of {listed([features[k] for k in known])}; "
+                "set --known none to use only their past."
             )
+        if not isinstance(settings["known"], str):
+            settings["known"] = known
         from streamsvm import Forecaster
         from streamsvm.forecast.job import ForecastJob
 
@@ -127,5 +122,12 @@ def _source(run: "TableRun", target: str | None, delay: str | None) -> tuple["Ta
         labels, y = None, reading.number_column(table, str(target))
         reserved, name = [y], table.names[y]
     reserved += [] if run.key is None else [run.key]
-    columns = reading.choose_columns(table, request.features, request.ignore, reserved)
-    return TableSource(table, columns, y, run.key, reserved, labels), name
+    if (
+        request.steps
+        and not run.saved
+        and (run.settings["known"], run.settings["horizon"]) == ("auto", 1)
+    ):
+        table.leave_out_categories()  # they would be known, and so forbid --steps
+    columns = reading.choose_columns(table, request.features, request.ignore, reserved, words=True)
+    text = [j for j in columns if j in table.text]
+    return TableSource(table, columns, y, run.key, reserved, labels, text), name

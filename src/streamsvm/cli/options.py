@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from streamsvm.forecast.defaults import WINDOW
+from streamsvm.forecast import defaults
 
 
 class Number(click.FloatRange):
@@ -49,23 +49,48 @@ def _split_columns(
     return [column.strip() for value in values for column in value.split(",")]
 
 
+def _word_or_columns(
+    context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
+) -> str | list[str]:
+    names = _split_columns(context, parameter, values)
+    return names[0] if len(names) == 1 and names[0] in defaults.KNOWNS else names
+
+
 file = click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
 
 target = click.option("--target", metavar="COL", required=True, help="The column to predict.")
 
 lags = click.option(
     "--lags",
-    type=click.IntRange(min=0),
-    metavar="N",
-    default=0,
-    help="Add the last N labels as features.",
+    type=COUNT_OR_AUTO,
+    metavar="N|auto",
+    default=defaults.LAGS,
+    help="Add the last N labels as features; auto takes the lags and seasons that help.",
+)
+
+horizon = click.option(
+    "--horizon",
+    type=click.IntRange(min=1),
+    metavar="H",
+    default=defaults.HORIZON,
+    help="Predict each row from what was known H rows before it.",
+)
+
+known = click.option(
+    "--known",
+    metavar="COLS|all|none|auto",
+    multiple=True,
+    default=[defaults.KNOWN],
+    callback=_word_or_columns,
+    help="The features whose value at the predicted row is known in advance, such as a holiday; "
+    "auto is all at --horizon 1, and none beyond.",
 )
 
 window = click.option(
     "--window",
     type=click.IntRange(min=2),
     metavar="N",
-    default=WINDOW,
+    default=defaults.WINDOW,
     help="Keep the newest N rows.",
 )
 
@@ -74,7 +99,8 @@ features = click.option(
     metavar="COLS",
     multiple=True,
     callback=_split_columns,
-    help="Use only these columns, separated by commas.  [default: all that hold numbers]",
+    help="Use only these columns, separated by commas.  [default: all that hold numbers; for a "
+    "forecast, also text with few values]",
 )
 
 context = click.option(

@@ -101,16 +101,40 @@ def number_column(table: "Table", name: str) -> int:
 
 
 def choose_columns(
-    table: "Table", features: Sequence[str], ignore: Sequence[str], reserved: Sequence[int]
+    table: "Table",
+    features: Sequence[str],
+    ignore: Sequence[str],
+    reserved: Sequence[int],
+    words: bool = False,
 ) -> list[int]:
-    """Return the columns that --features names, or else those of numbers, without the others."""
+    """Return the columns that --features names, or else those of numbers, without the others.
+
+    With `words`, it may name columns of text, and those with few values are taken unasked.
+    """
     left_out = {*reserved, *indices(table, ignore)}
+    text, categories = (table.text, table.categories) if words else ([], [])
     named = [
-        j if (j := table.index(name)) in left_out else number_column(table, name)
+        j if (j := table.index(name)) in left_out or j in text else number_column(table, name)
         for name in _rejoined(table, features)
     ]
-    usual = [j for j, kind in enumerate(table.kinds) if kind == "number"]
+    usual = [j for j, kind in enumerate(table.kinds) if kind == "number" or j in categories]
     return [j for j in dict.fromkeys(named or usual) if j not in left_out]
+
+
+def known_features(
+    table: "Table", known: str | Sequence[str], horizon: int, features: list[int]
+) -> list[int]:
+    """Return the positions, among the features, of those that --known means."""
+    if isinstance(known, str):
+        everything = known == "all" or (known == "auto" and horizon == 1)
+        return list(range(len(features))) if everything else []
+    columns = indices(table, known)
+    if others := [j for j in columns if j not in features]:
+        raise InputError(
+            f"--known names {quoted(table.names[others[0]])}, which is no feature. Leave it out, "
+            "or name it in --features."
+        )
+    return list(map(features.index, columns))
 
 
 def context_columns(table: "Table", names: Sequence[str], taken: Sequence[int]) -> list[int]:
@@ -159,7 +183,9 @@ def describe(table: "Table", columns: Sequence[int], reserved: Sequence[int]) ->
     lines = list(table.notes)
     if columns:
         count = f"{len(columns):,} column{'s' * (len(columns) > 1)}"
-        lines.append(f"Using {count}: {listed([table.names[j] for j in columns])}.")
+        text = [table.names[j] for j in columns if table.kinds[j] == "text"]
+        words = f" As text: {listed(text)}." if text else ""
+        lines.append(f"Using {count}: {listed([table.names[j] for j in columns])}.{words}")
     used, reasons = {*columns, *reserved, *table.time}, dict[str, list[str]]()
     for j, (name, kind) in enumerate(zip(table.names, table.kinds, strict=True)):
         if j not in used:

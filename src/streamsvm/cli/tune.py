@@ -12,19 +12,22 @@ from streamsvm.cli.messages import run_with_progress, say
 from streamsvm.cli.reading import (
     choose_columns,
     describe,
+    known_features,
     number_column,
-    read_all,
     reading_options,
     reading_words,
 )
 from streamsvm.errors import InputError
-from streamsvm.forecast.defaults import WINDOW
-from streamsvm.tables import ReadOptions
+from streamsvm.forecast import defaults
+from streamsvm.tables import ReadOptions, Table
 
 if TYPE_CHECKING:
-    from streamsvm.models.tuning import Ranking
+    from streamsvm.rows import Rows
+    from streamsvm.run.tuning import Tuned
 
 Command = Callable[..., None]
+
+_BATCH = 4096
 
 
 def _grid_option(name: str, number: options.Number, default: str) -> Callable[[Command], Command]:
@@ -44,6 +47,8 @@ def _grid_option(name: str, number: options.Number, default: str) -> Callable[[C
 @options.file
 @options.target
 @options.lags
+@options.horizon
+@options.known
 @options.features
 @options.ignore
 @reading_options
@@ -65,7 +70,7 @@ def _grid_option(name: str, number: options.Number, default: str) -> Callable[[C
     type=click.IntRange(min=10),
     metavar="N",
     default=1000,
-    help="Use only the first N complete rows.",
+    help="Use only the first N labelled rows.",
 )
 @click.option(
     "--top", type=click.IntRange(min=1), metavar="N", default=10, help="Show the best N settings."
@@ -75,11 +80,11 @@ def _grid_option(name: str, number: options.Number, default: str) -> Callable[[C
 def tune(
     file: str,
     target: str,
-    lags: int,
     features: list[str],
     ignore: list[str],
     reading: ReadOptions,
-    window: int,
+    method: str,
+    folds: int,
     max_rows: int,
     top: int,
     jobs: int,
@@ -92,76 +97,99 @@ def tune(
     error in the target's units, and the forecast command that uses the winner. The settings are
     in standardised units: each feature and the target has a standard deviation of 1.
 
-    predict-then-learn scales by the first fifth of the rows and learns them, then predicts each
-    further row before learning it. No prediction uses a later row.
+    predict-then-learn runs the forecast itself with each setting, so no prediction uses a later
+    row, and forecast has the same error on the same rows.
 
     leave-one-out and k-fold hold out each row, or each block of consecutive rows, among the newest
-    --window rows. They scale by all of those and predict from later rows too, so they suit rows
-    in no order, and flatter a time series.
+    --window rows. They choose features from all rows and predict from later rows too, so they
+    suit rows in no order, and flatter a time series.
     """
+    grids = {name: settings.pop(name) for name in ("C", "epsilon", "gamma")}
     with tables.open_table(file, reading) as table:
         label = number_column(table, target)
-        columns = choose_columns(table, features, ignore, [label])
-        if not columns and not lags:
+        columns = choose_columns(table, features, ignore, [label], words=True)
+        if not columns and not settings["lags"]:
             raise InputError(
                 f"No column to predict {target!r} from; add --lags N to use its own past, or name "
                 "one with --features."
             )
-        values = read_all(table, [*columns, label])
-    X, y = values[:, :-1], values[:, -1]
-    if lags >= len(y):
-        raise InputError(f"{lags} lags need more than {len(y)} rows; use fewer lags.")
+        known = known_features(table, settings["known"], settings["horizon"], columns)
+        rows, total = _first_rows(table, columns, label, max_rows)
+    if settings["lags"] != "auto" and (lags := settings["lags"]) >= len(rows.X):
+        raise InputError(f"{lags} lags need more than {len(rows.X)} rows; use fewer lags.")
 
-    import numpy as np
-
-    from streamsvm.models.tuning import search
     from streamsvm.run.executors import spread
-
-    lagged = [np.append(np.full(k, np.nan), y[:-k]) for k in range(1, lags + 1)]
+    from streamsvm.run.tuning import search
 
     def shared_out(run: Any, tasks: list[Any]) -> list[Any]:
         return run_with_progress(spread(run, tasks, jobs, scheduler), len(tasks), "Tuning")[0]
 
-    X = np.column_stack([X, *lagged])
-    ranking = search(X, y, window=window, max_rows=max_rows, map=shared_out, **settings)
+    tuned = search(rows, settings | {"known": known}, grids, method, folds, shared_out)
     for line in describe(table, columns, [label]) + table.gap_notes():
         say(line)
-    _describe(ranking, settings["method"], len(y))
-    _print_table(ranking, top)
+    _describe(tuned, method, total)
+    _print_table(tuned, top)
 
-    words = ["streamsvm", "forecast", file, "--target", target, "--lags", str(lags)]
-    words += ["--features", ",".join(features)] * bool(features)
-    words += ["--ignore", ",".join(ignore)] * bool(ignore)
-    words += reading_words(reading)
-    words += ["--window", str(window)] * (window != WINDOW)
-    for name in ("C", "epsilon", "gamma"):
-        words += [f"--{name}", _exact(getattr(ranking.best, name))]
+    words = ["streamsvm", "forecast", file, "--target", target]
+    words += _changed(settings | {"features": features, "ignore": ignore}) + reading_words(reading)
+    for name in grids:
+        words += [f"--{name}", _exact(getattr(tuned.trials[0], name))]
     click.echo(f"\n{shlex.join(words)}")
 
 
-def _describe(ranking: "Ranking", method: str, total: int) -> None:
+def _first_rows(table: Table, columns: list[int], label: int, most: int) -> tuple["Rows", int]:
+    """Return the rows as far as the `most` first labels, and the number of all rows."""
+    import numpy as np
+
+    from streamsvm.rows import Rows
+
+    text, batches = [j for j in columns if j in table.text], []
+    while (batch := table.read(_BATCH, [*columns, label], text=text)) is not None:
+        batches.append(batch)
+    values = np.concatenate([np.empty((0, len(columns) + 1)), *(batch.values for batch in batches)])
+    times = [batch.at for batch in batches if batch.at is not None]
+    rows = Rows(
+        values[:, :-1], y := values[:, -1].astype(float), np.concatenate(times) if times else None
+    )
+    end = np.flatnonzero(~np.isnan(y))[:most].max(initial=-1) + 1
+    return rows.part(slice(end)), len(y)
+
+
+def _changed(given: dict[str, Any]) -> list[str]:
+    """Return the words of those options that are not at their defaults."""
+    usual = {"lags": defaults.LAGS, "horizon": defaults.HORIZON, "known": defaults.KNOWN}
+    usual |= {"features": [], "ignore": [], "window": defaults.WINDOW}
+    words = []
+    for name, default in usual.items():
+        if (value := given[name]) != default:
+            words += [f"--{name}", ",".join(value) if isinstance(value, list) else str(value)]
+    return words
+
+
+def _describe(tuned: "Tuned", method: str, total: int) -> None:
     """Say what was scored, and where a better setting may lie."""
-    rows = ranking.scored + 1
+    from streamsvm.forecast.baseline import RULES
+
+    rows = tuned.scored + 1
     say(
-        f"Settings tried: {len(ranking.trials)}, by {method} error on {len(rows):,} rows "
+        f"Settings tried: {len(tuned.trials)}, by {method} error on {len(rows):,} rows "
         f"({rows[0]:,} to {rows[-1]:,} of {total:,})."
         + (" --max-rows sets how far to read." if rows[-1] < total else "")
     )
     for name in ("C", "gamma"):
-        tried, best = {getattr(t, name) for t in ranking.trials}, getattr(ranking.best, name)
+        tried, best = {getattr(t, name) for t in tuned.trials}, getattr(tuned.trials[0], name)
         if len(tried) > 2 and best in (min(tried), max(tried)):
             edge = "largest" if best == max(tried) else "smallest"
             say(f"The best {name} is the {edge} tried; --{name} can extend the grid.")
-    if ranking.baseline_mae <= ranking.best.mae:
-        say("No setting beats repeating the last label; more --lags may help.")
+    if tuned.rule_errors[0] <= tuned.trials[0].mae:
+        say(f"No setting beats {RULES[tuned.rule]}; the default pool of forecast may.")
 
 
-def _print_table(ranking: "Ranking", top: int) -> None:
+def _print_table(tuned: "Tuned", top: int) -> None:
     lines = [["rank", "C", "epsilon", "gamma", "MAE", "RMSE"]]
-    for rank, (*setting, mae, rmse) in enumerate(ranking.trials[:top], 1):
+    for rank, (*setting, mae, rmse) in enumerate(tuned.trials[:top], 1):
         lines.append([str(rank), *map(_exact, setting), f"{mae:.4g}", f"{rmse:.4g}"])
-    baseline = [f"{ranking.baseline_mae:.4g}", f"{ranking.baseline_rmse:.4g}"]
-    lines.append(["last label", "", "", "", *baseline])
+    lines.append([tuned.rule, "", "", "", *(f"{error:.4g}" for error in tuned.rule_errors)])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         click.echo("  ".join(map(str.rjust, line, widths)))

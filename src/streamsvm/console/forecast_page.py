@@ -35,10 +35,10 @@ def record(recorder: Recorder, results: Results, at: Floats | None) -> None:
 
 def findings(summary: Mapping[str, Any], features: list[str]) -> dict[str, str]:
     """Put into words the seasons and the delays that a forecaster has found, if any."""
-    seasons = " and ".join(f"{period:,}" for period in summary.get("seasons", []))
+    seasons = " and ".join(f"{period:,}" for period in summary["seasons"])
     delays = [
         f"{features[j]} {first}{f' to {last}' * (last != first)} row{'s' * (last != 1)} back"
-        for j, (first, last) in summary.get("delays", {}).items()
+        for j, (first, last) in summary["delays"].items()
     ]
     found = {"Seasons": seasons and f"{seasons} rows", "Delays": "; ".join(delays)}
     return {name: text for name, text in found.items() if text}

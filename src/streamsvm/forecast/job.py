@@ -157,6 +157,7 @@ class ForecastJob:
             lower=lower,
             upper=upper,
             status=np.where(status == "warmup", status, "forecast"),
+            time=self.forecaster.future_times(steps),
         )
 
     def _rows_until_seasons(self) -> int:
@@ -167,7 +168,7 @@ class ForecastJob:
         (least, most), row = SEASONS_EVERY, self.tally.rows
         every = min(max(least, 2 ** row.bit_length() // 16), most)
         if row and row % every == 0:
-            self._baselines.follow(self.forecaster.summary().get("seasons", []))
+            self._baselines.follow(self.forecaster.summary()["seasons"])
         return int(every - row % every)
 
     def _run(self, rows: Rows) -> Results:

@@ -31,6 +31,8 @@ WARMUP_SHARE = 0.2
 
 FEWEST_ROWS = 10
 
+Values = Iterable[float] | None
+
 
 class Trial(NamedTuple):
     """One setting, with its mean absolute and root mean square error in the units of y."""
@@ -65,6 +67,24 @@ class Ranking:
     def best(self) -> Trial:
         """The winner."""
         return self.trials[0]
+
+
+class Grid(NamedTuple):
+    """The values to try, each in rising order."""
+
+    C: list[float]
+    epsilon: list[float]
+    gamma: list[float]
+
+    @classmethod
+    def of(cls, features: int, C: Values, epsilon: Values, gamma: Values) -> "Grid":
+        """Check the values that are given, and take the defaults for so many features."""
+        widths = [float(f"{value / features:.2g}") for value in GAMMA_GRID]
+        return cls(
+            _grid("C", C, C_GRID, strict=True),
+            _grid("epsilon", epsilon, EPSILON_GRID),
+            _grid("gamma", gamma, widths),
+        )
 
 
 @dataclass(frozen=True)
@@ -138,35 +158,53 @@ def search(
     else:
         scored = used = used if window is None else used[-window:]
         fitted = len(used)
-    if method == "k-fold":
-        checks.whole("folds", folds, 2, len(used))
 
     Z = np.column_stack([table[used], targets[used]])
     scaler = StandardScaler().fit(Z[:fitted])
     Z, unit = scaler.transform(Z), float(scaler.scale_[-1])
-    widths = [float(f"{value / table.shape[1]:.2g}") for value in GAMMA_GRID]
-    bounds = _grid("C", C, C_GRID, strict=True)
+    grid = Grid.of(table.shape[1], C, epsilon, gamma)
+    tried = trials(Z[:, :-1], Z[:, -1], unit, fitted, method, folds, window, grid, map)
+    return Ranking(tried, scored, *errors(_label_changes(targets, scored)))
+
+
+def trials(
+    X: Floats,
+    y: Floats,
+    unit: float,
+    fitted: int,
+    method: str,
+    folds: int,
+    window: int | None,
+    grid: Grid,
+    map: Map,
+) -> list[Trial]:
+    """Rank a grid on rows that are standardised already. The arguments are those of a `Task`."""
+    if method == "k-fold":
+        checks.whole("folds", folds, 2, len(y))
     tasks = [
-        Task(Z[:, :-1], Z[:, -1], unit, fitted, method, folds, window, bounds, *pair)
-        for pair in product(_grid("epsilon", epsilon, EPSILON_GRID), _grid("gamma", gamma, widths))
+        Task(X, y, unit, fitted, method, folds, window, grid.C, *pair)
+        for pair in product(grid.epsilon, grid.gamma)
     ]
-    trials = [trial for part in map(run, tasks) for trial in part]
-    trials.sort(key=lambda trial: (trial.mae, trial.C, trial.gamma, -trial.epsilon))
-    return Ranking(trials, scored, *_errors(_label_changes(targets, scored)))
+    return ranked(trial for part in map(run, tasks) for trial in part)
+
+
+def ranked(tried: Iterable[Trial]) -> list[Trial]:
+    """Sort by mean absolute error. Of equals, the smoother model comes first."""
+    return sorted(tried, key=lambda trial: (trial.mae, trial.C, trial.gamma, -trial.epsilon))
 
 
 def run(task: Task) -> list[Trial]:
     """Score each of a task's settings."""
     model = OnlineSVR(gamma=task.gamma, C=task.C[0], epsilon=task.epsilon, window=task.window)
     model.fit(task.X[: task.fitted], task.y[: task.fitted])
-    trials = []
+    tried = []
     for C in task.C:
         if C != model.C:
             model.retune(C=C)
-        trials.append(
-            Trial(C, task.epsilon, task.gamma, *_errors(task.unit * _residuals(model, task)))
+        tried.append(
+            Trial(C, task.epsilon, task.gamma, *errors(task.unit * _residuals(model, task)))
         )
-    return trials
+    return tried
 
 
 def _residuals(model: OnlineSVR, task: Task) -> Floats:
@@ -213,5 +251,6 @@ def _label_changes(y: Floats, rows: Ints) -> Floats:
     return np.diff(y[labelled])[np.isin(labelled[1:], rows)]
 
 
-def _errors(residuals: Floats) -> tuple[float, float]:
+def errors(residuals: Floats) -> tuple[float, float]:
+    """Return the mean absolute and the root mean square error."""
     return float(np.abs(residuals).mean()), float(np.sqrt(np.square(residuals).mean()))

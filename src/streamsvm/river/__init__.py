@@ -99,6 +99,7 @@ class Forecaster(_Adapter, base.Regressor):
     The parameters are those of `streamsvm.Forecaster`. River's rows have no times, so `window` is
     a count. Features are handled as by `streamsvm.river.OnlineSVR`; with none in the first row, it
     is a plain series. Only `learn_one` moves the stream on, so call it in the order of the rows.
+    `known` lists keys, which may also hold text.
 
     Attributes
     ----------
@@ -124,7 +125,9 @@ class Forecaster(_Adapter, base.Regressor):
         C: float | None = None,
         epsilon: float | None = None,
         gamma: float | None = None,
+        known: str | Sequence[Hashable] = forecast_defaults.KNOWN,
     ) -> None:
+        self.known = known or "none"  # River cannot clone an empty tuple
         self.lags = lags
         self.horizon = horizon
         self.window = window
@@ -132,19 +135,23 @@ class Forecaster(_Adapter, base.Regressor):
         self.epsilon = epsilon
         self.gamma = gamma
         self.model = forecaster.Forecaster(**self._get_params())
-        self._features = FixedFeatures()
+        self._features = FixedFeatures(text=() if isinstance(known, str) else known)
 
     def learn_one(self, x: Mapping[Any, Any], y: float | None) -> None:
         """Learn one row. With None or NaN for `y`, the row passes without a label."""
         row, label = self._features.read(x), math.nan if y is None else float(y)
         if row or self.lags:
-            self.model.label(self.model.predict_one(row).id, label)
+            self.model.label(self.model.predict_one(self._given(row)).id, label)
             self._features.remember(row)
 
     def predict_one(self, x: Mapping[Any, Any]) -> float:
         """Predict the next row, changing nothing; 0.0 while the model warms up."""
-        prediction = self.model.peek(self._features.read(x))
+        prediction = self.model.peek(self._given(self._features.read(x)))
         return 0.0 if prediction.status == "warmup" else float(prediction.value)
+
+    def _given(self, row: list[float]) -> Any:
+        """Name the values only if `known` needs that, since a list is read faster."""
+        return row if isinstance(self.known, str) else self._features.named(row)
 
 
 class ORLSSVDD(_Adapter, base.AnomalyDetector):
@@ -261,7 +268,7 @@ class Monitor(_Adapter, base.AnomalyDetector):
     def learn_one(self, x: Mapping[Any, Any]) -> None:
         """Judge one row, and learn it if the policy does."""
         if row := self._features.read(x):
-            self.verdict = self.model.observe(self._named(row))
+            self.verdict = self.model.observe(self._features.named(row))
             self._features.remember(row)
 
     def score_one(self, x: Mapping[Any, Any]) -> float:
@@ -270,8 +277,5 @@ class Monitor(_Adapter, base.AnomalyDetector):
         It is 0.0 while the model warms up, and for a row without any reading.
         """
         row = self._features.read(x)
-        score = self.model.peek(self._named(row)) if row else math.nan
+        score = self.model.peek(self._features.named(row)) if row else math.nan
         return 0.0 if math.isnan(score) else score
-
-    def _named(self, row: list[float]) -> dict[Hashable, float]:
-        return dict(zip(self._features.names, row, strict=True))

@@ -53,6 +53,10 @@ class FixedFeatures:
         past = [math.nan] * len(values) if self._keep_gaps else self._last or [0.0] * len(values)
         return [self._value(x, name, last) for name, last in zip(self.names, past, strict=True)]
 
+    def named(self, row: list[float]) -> dict[Hashable, float]:
+        """Return the row that `read` last returned, with its keys."""
+        return dict(zip(self.names, row, strict=True))
+
     def remember(self, row: list[float]) -> None:
         """Record that the row that `read` last returned was learned."""
         self._last, self._fixed = row, True

@@ -40,7 +40,7 @@ def run_by(
     by, target, time : str
         The columns of the keys, of the label (for a `Forecaster`) and of the times, if any.
     features : sequence of str, optional
-        By default, every other column. Those of a monitor's `context` may hold text.
+        By default, every other column. A forecaster's, and a monitor's `context`, may hold text.
     jobs : int
         The worker processes. With more than one, call this under `if __name__ == "__main__":`.
     scheduler : str, optional
@@ -67,7 +67,7 @@ def run_by(
     if not isinstance(by, Hashable) or by in (*ForecastJob.COLUMNS, *MonitorJob.COLUMNS):
         raise InputError(f"`by` must be one column, not named like a result column; got {by!r}.")
     copied = [name for name in (time, by) if name is not None]
-    offered = frame.columns if features is None else [*features, *_other_context(model, features)]
+    offered = frame.columns if features is None else [*features, *_also_named(model, features)]
     names = [name for name in offered if name not in (*copied, target)]
     if unknown := [name for name in (*copied, *names, target or by) if name not in frame.columns]:
         raise InputError(f"The frame has no column {unknown[0]!r}; it has {list(frame.columns)}.")
@@ -86,16 +86,20 @@ def run_by(
     )
 
 
-def _other_context(model: Forecaster | Monitor, features: Sequence[str]) -> list[str]:
-    context = model.summary()["parameters"].get("context", ())
-    return [name for name in context if isinstance(name, str) and name not in features]
+def _also_named(model: Forecaster | Monitor, features: Sequence[str]) -> list[str]:
+    parameters = model.summary()["parameters"]
+    listed = parameters["known" if isinstance(model, Forecaster) else "context"]
+    named = () if isinstance(listed, str) else listed
+    return [name for name in named if isinstance(name, str) and name not in features]
 
 
 def _job(model: Forecaster | Monitor, names: list[Any]) -> tuple[Job, list[int]]:
     """Return the job for columns with these names, and the positions that may hold text."""
-    if isinstance(model, Forecaster):
-        return ForecastJob(model), []
     parameters = model.summary()["parameters"]
+    if isinstance(model, Forecaster):
+        if not isinstance(known := parameters["known"], str):
+            parameters["known"] = columns.positions("known", known, names, len(names))
+        return ForecastJob(Forecaster(**parameters)), list(range(len(names)))
     context = columns.positions("context", parameters["context"], names, len(names))
     by_position = Monitor(**parameters | {"context": context})  # a job's rows have no names
     return MonitorJob(by_position, list(map(str, names))), context

@@ -1,6 +1,6 @@
 """The listeners that write a run's results and events."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from streamsvm.monitor import highlights
@@ -42,22 +42,35 @@ class _NumberedLines(Listener):
 
 
 class ResultLines(_NumberedLines):
-    """One line for each row."""
+    """One line for each row. `write_times` writes new times in the style of an example."""
 
     def __init__(
-        self, path: str, time: str | None, key: str | None, columns: Sequence[str], saved: Any
+        self,
+        path: str,
+        time: str | None,
+        key: str | None,
+        columns: Sequence[str],
+        saved: Any,
+        write_times: Callable[[Sequence[float], str], list[str]],
     ) -> None:
         super().__init__(path, [time, key], "row", columns, saved)
+        self._write_times, self._last_time = write_times, saved["last_time"] if saved else ""
 
     def take(self, batch: Batch, outcome: Outcome) -> None:
         """Write a batch."""
+        self._last_time = next(filter(None, reversed(batch.times)), self._last_time)
         self._write([batch.times, batch.keys], self._cells(outcome.results))
 
     def finish(self, endings: Mapping[str, Ending]) -> None:
         """Write any rows past the end."""
         for key, ending in endings.items():
-            count = len(ending.results.status)
-            self._write([[""] * count, [key] * count], self._cells(ending.results))
+            if count := len(ending.results.status):
+                times = self._write_times(ending.results.time.tolist(), self._last_time)
+                self._write([times, [key] * count], self._cells(ending.results))
+
+    def position(self) -> Any:
+        """Return how far the file has got, and the style of its times."""
+        return super().position() | {"last_time": self._last_time}
 
     def _cells(self, results: Any) -> list[list[str]]:
         return [cells(getattr(results, name)) for name in self._columns]

@@ -94,6 +94,7 @@ class TableRun:
         if request.events:
             events = EventLines(request.events, key, self.position_of("events"))
             files["events"] = self.stack.enter_context(contextlib.closing(events))
-        results = ResultLines(request.out, time, key, job.COLUMNS, self.position_of("results"))
+        saved = self.position_of("results")
+        results = ResultLines(request.out, time, key, job.COLUMNS, saved, table.write_times)
         files["results"] = self.stack.enter_context(contextlib.closing(results))
         return Runner(source, fleet, files | dict(others), self._checkpoints, self.stop)

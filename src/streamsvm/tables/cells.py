@@ -16,6 +16,9 @@ TIME_NAME = re.compile(
 )
 """The whole of a name, in lower case, that marks a column of times."""
 
+CODE = re.compile(r"\d+[de]\d+|none", re.IGNORECASE)
+"""What is no number and no gap when it stands among words, such as the grade 1D2."""
+
 _FAULT = re.compile(
     r"#[a-z/0]+[!?]|[-+]?inf(?:inity)?|bad(?: input| value| data)?|no data|error|err"
     r"|i/o timeout|comm fail|calc failed|shutdown|pt created|scan off|(?:over|under) ?range"

@@ -10,7 +10,7 @@ from statistics import median
 import numpy as np
 
 from streamsvm.tables import numbers, times
-from streamsvm.tables.cells import EMPTY, NUMBER, TEXT, TIME, TIME_NAME, folded, kind_of
+from streamsvm.tables.cells import CODE, EMPTY, NUMBER, TEXT, TIME, TIME_NAME, folded, kind_of
 from streamsvm.tables.errors import TableError, quoted
 from streamsvm.tables.layout import Layout
 from streamsvm.tables.options import DECIMALS, ReadOptions
@@ -19,6 +19,9 @@ COUNTER = "counter"
 
 FEW_ROWS = 20
 """A live input that has shown fewer rows has not shown that a column stays empty."""
+
+FEW_VALUES = 12
+"""A column of text with at most this many values is one of categories, such as a grade."""
 
 _COUNTER_NAME = re.compile(
     r"|#|id|idx|index|no\.?|nr\.?|rec|record|row|seq|unnamed: 0|__index_level_0__|column 1"
@@ -47,6 +50,8 @@ def decide_kinds(layout: Layout, columns: Columns, options: ReadOptions, live: b
             layout.kinds[j] = COUNTER
         elif layout.kinds[j] == EMPTY and layout.tentative:
             layout.kinds[j] = TIME if TIME_NAME.fullmatch(folded(name)) else NUMBER
+    layout.text = [j for j, kind in enumerate(layout.kinds) if kind == TEXT]
+    layout.categories = [j for j in layout.text if _has_few_values(columns[j], missing)]
     layout.unproven = [
         j
         for j, kind in enumerate(layout.kinds)
@@ -79,6 +84,11 @@ def shows_grouping(layout: Layout, columns: Columns) -> bool:
     return seen > 1
 
 
+def _has_few_values(cells: Sequence[str], missing: numbers.Missing) -> bool:
+    filled = [word for cell in cells if (word := cell.strip()) and cell not in missing]
+    return 2 <= len(set(filled)) <= min(FEW_VALUES, len(filled) // 4)
+
+
 def _commonest(count: Counter[str]) -> str | None:
     return count.most_common(1)[0][0] if count else None
 
@@ -86,12 +96,15 @@ def _commonest(count: Counter[str]) -> str | None:
 def _kind(cells: Sequence[str], missing: numbers.Missing) -> str:
     """A column holds numbers, or times, if those outnumber the different words among them."""
     total: Counter[str] = Counter()
-    words = 0
+    words = codes = 0
     for cell, count in Counter(cells).items():
         kind = kind_of(cell)
         if kind == NUMBER or cell not in missing:
             total[kind] += count
             words += kind == TEXT
+            codes += count * (kind == NUMBER and bool(CODE.fullmatch(cell.strip())))
+    if words and codes == total[NUMBER]:
+        del total[NUMBER]
     best = TIME if total[TIME] > total[NUMBER] else NUMBER
     if total[best] and total[best] >= max(words, total[TEXT] / 20):
         return best

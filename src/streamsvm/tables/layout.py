@@ -32,6 +32,10 @@ class Layout:
     """Whether numbers are known to have thousands separators."""
     unproven: list[int] = field(default_factory=list)
     """The columns that are left out for having shown no number so far."""
+    text: list[int] = field(default_factory=list)
+    """The columns of text whose words a forecast may use."""
+    categories: list[int] = field(default_factory=list)
+    """Those of them that have a few values, each many times."""
     time: list[int] = field(default_factory=list)
     date_order: str | None = None
     time_unit: str | None = None

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from streamsvm.tables.lines import Lines
 from streamsvm.tables.notes import describe_layout
 from streamsvm.tables.rows import CellRows, RowReader
+from streamsvm.tables.time_writing import written
 from streamsvm.tables.values import Converter
 
 WAIT = 0.2
@@ -83,6 +84,24 @@ class Table:
     def index(self, column: str) -> int:
         """Find a column by its header, regardless of case and outer spaces, or 1-based position."""
         return self._layout.index(column)
+
+    @property
+    def text(self) -> list[int]:
+        """The columns whose words a forecast may use."""
+        return [j for j in self._layout.text if j not in self.time]
+
+    @property
+    def categories(self) -> list[int]:
+        """Those of `text` that have few values."""
+        return [j for j in self._layout.categories if j not in self.time]
+
+    def leave_out_categories(self) -> None:
+        """Have no `categories`, in this run and in those that resume it."""
+        self._layout.categories = []
+
+    def write_times(self, at: Sequence[float], example: str) -> list[str]:
+        """Write seconds since 1970 in the style of a time of this table; NaN is empty."""
+        return [written(seconds, example, self._layout) for seconds in at]
 
     def read(
         self, size: int, numbers: Sequence[int], key: int | None = None, text: Collection[int] = ()

@@ -18,6 +18,8 @@ from numpy.typing import NDArray
 
 _ZEROS = str.maketrans("123456789", "0" * 9)
 _LONGEST = 64
+PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+EXCEL_1970 = 25_569  # days
 _FIELDS = ("year", "month", "day", "hour", "minute", "second", "nano", "zone_hour", "zone_minute")
 _ZONE = r" ?(?:z|utc|gmt)? ?(?:(?P<sign>[-+])(?P<zone_hour>00?):?(?P<zone_minute>00)?)?"
 _CLOCK = (
@@ -62,10 +64,20 @@ class Form(NamedTuple):
     half: str
 
 
+def shape_of(cell: str) -> str:
+    """Return a cell with every digit turned to 0."""
+    return cell.translate(_ZEROS)
+
+
+def matched(shape: str, packed: bool) -> re.Match[str] | None:
+    """Return the places of a shape's fields, if it is that of a time."""
+    matches = (form.fullmatch(shape) for form in [*_FORMS, *[_PACKED] * packed])
+    return next(filter(None, matches), None) if len(shape) <= _LONGEST else None
+
+
 @lru_cache(maxsize=1024)
 def _form(shape: str, packed: bool) -> Form | None:
-    matches = (form.fullmatch(shape) for form in [*_FORMS, *[_PACKED] * packed])
-    if len(shape) > _LONGEST or not (match := next(filter(None, matches), None)):
+    if not (match := matched(shape, packed)):
         return None
     found = {name: text for name, text in match.groupdict().items() if text}
     weights = np.zeros((len(shape), len(_FIELDS)), np.int64)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamsvm.tables import numbers, times
+from streamsvm.tables.cells import CODE
 from streamsvm.tables.columns import Columns
 from streamsvm.tables.errors import TableError, quoted
 from streamsvm.tables.gaps import Gaps
@@ -19,9 +20,6 @@ from streamsvm.tables.rows import CellRows
 Scan = Callable[[], AbstractContextManager[Iterable[CellRows]]]
 """Reads a whole file again, from its first row."""
 
-_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
-_EXCEL_1970 = 25_569  # days
-_CODE = re.compile(r"\d+e\d+|none", re.IGNORECASE)  # among words, no number and no gap
 _NUMERIC_CELL = re.compile(r"\0 *([-+]?[\d.,]*\d(?:[eE][-+]?\d+)?) *(?=\0)")
 
 
@@ -49,7 +47,7 @@ class Converter:
             cells, layout.marks[j] or ".", layout.grouped, self._missing
         )
         plain = ["" if isnan(value) else repr(value) for value in values.tolist()]
-        codes = (i for i, cell in enumerate(cells) if _CODE.fullmatch(cell))
+        codes = (i for i, cell in enumerate(cells) if CODE.fullmatch(cell))
         for i in chain(stray, codes):
             plain[i] = cells[i]
         return plain
@@ -57,10 +55,10 @@ class Converter:
     def times(self, rows: CellRows, columns: Columns) -> tuple[NDArray[np.float64], list[str]]:
         """Return the times in seconds since 1970, and as written."""
         layout, written = self._layout, self._written(columns)
-        if (unit := layout.time_unit) in _PER_SECOND:
-            return self.numbers(rows, columns, layout.time[0]) / _PER_SECOND[unit], written
+        if (unit := layout.time_unit) in times.PER_SECOND:
+            return self.numbers(rows, columns, layout.time[0]) / times.PER_SECOND[unit], written
         if unit == "excel":
-            days = self.numbers(rows, columns, layout.time[0]) - _EXCEL_1970
+            days = self.numbers(rows, columns, layout.time[0]) - times.EXCEL_1970
             return np.round(np.where(abs(days) < 1e7, days, np.nan) * 86_400, 3), written
         if layout.date_order is None and times.needs_order(written):
             self._settle_order(rows)

@@ -33,6 +33,7 @@ def from_1(old: dict[str, Any]) -> dict[str, Any]:
         "file": results["file"],
         "count": results["rows"],
         "columns": _RESULTS[command],
+        "last_time": "",
     }
     if "events" in outputs:
         outputs["events"] = outputs["events"] | {"columns": _EVENTS}
@@ -40,11 +41,14 @@ def from_1(old: dict[str, Any]) -> dict[str, Any]:
         if output and output["file"]:  # the count of lines tells a rotated file from an edited one
             output["file"] = output["file"] | {"count": output["count"]}
     outputs.pop("messages", None)
-    defaults = _DEFAULTS[command]
+    options, defaults = dict(old["options"]), _DEFAULTS[command]
+    defaulted = [name for name, value in options.items() if value == defaults.get(name)]
+    if command == "forecast":  # format 1 took every feature as known, at any horizon
+        options["known"] = "all" if options["horizon"] > 1 else "auto"
+        defaulted.append("known")
     return old | {
-        "defaulted": [
-            name for name, value in old["options"].items() if value == defaults.get(name)
-        ],
+        "options": options,
+        "defaulted": defaulted,
         "outputs": outputs,
         "jobs": [[key, job(tree)] for key, tree in old["jobs"]],
     }
