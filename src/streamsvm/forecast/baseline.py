@@ -11,9 +11,9 @@ import numpy as np
 
 RULES = {
     "last label": "repeating the last label",
-    "day": "the same time yesterday",
-    "week": "the same time last week",
-    "season": "repeating the last season",
+    "yesterday": "the same time yesterday",
+    "last week": "the same time last week",
+    "last season": "repeating the last season",
     "long season": "repeating the last long season",
     "median": "a constant (the running median)",
 }
