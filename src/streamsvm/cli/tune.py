@@ -19,11 +19,12 @@ from streamsvm.cli.reading import (
 )
 from streamsvm.errors import InputError
 from streamsvm.forecast import defaults
-from streamsvm.tables import ReadOptions, Table
+from streamsvm.tables import ReadOptions
 
 if TYPE_CHECKING:
     from streamsvm.rows import Rows
     from streamsvm.run.tuning import Tuned
+    from streamsvm.tables import Table
 
 Command = Callable[..., None]
 
@@ -137,7 +138,7 @@ def tune(
     click.echo(f"\n{shlex.join(words)}")
 
 
-def _first_rows(table: Table, columns: list[int], label: int, most: int) -> tuple["Rows", int]:
+def _first_rows(table: "Table", columns: list[int], label: int, most: int) -> tuple["Rows", int]:
     """Return the rows as far as the `most` first labels, and the number of all rows."""
     import numpy as np
 
