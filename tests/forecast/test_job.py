@@ -73,11 +73,11 @@ def test_a_saved_or_pickled_job_continues_bit_for_bit(joined, tmp_path):
 def test_the_state_stops_growing(monkeypatch):
     monkeypatch.setattr("streamsvm.forecast.forecaster.KEPT_LABELS", 100)
     job, sizes = new_job(False, lags=2, max_waiting=5), []
-    for _ in range(6):
+    for _ in range(16):
         job.step(plant()._replace(at=None))
         sizes.append(len(pickle.dumps(job.forecaster)))
     # The members' numbers of Support rows, and so their sizes, wander a little.
-    assert sizes[-1] < 1.2 * sizes[1]
+    assert sizes[-1] < 1.2 * sizes[4]
 
 
 def test_the_rules_keep_a_bounded_past():
