@@ -1,28 +1,210 @@
-"""Which inputs act late or slowly. Each such effect is a box: an input's mean over earlier rows."""
+"""Which inputs act late or slowly. Each such effect is a box: an input's mean over earlier rows.
 
+Inputs are first screened, one at a time, for a box that tells more than the present inputs and the
+lagged labels do. If none has one, that is the end. Otherwise a few boxes are chosen from the
+best inputs, and `response` weighs a bank of boxes that covers their whole past.
+
+Every fit is made on differences, row − ρ · the labelled row before, where ρ is the correlation of
+successive errors. Without them, any slow input would seem to explain a drifting label.
+"""
+
+import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamsvm.core.buffers import Floats, Ints
-from streamsvm.forecast import selection
+from streamsvm.forecast import response
 
 REACH = 96
 """The rows that a box may reach back, and so that are kept before each label."""
 
-WIDTHS = (1, 4, 16)
-MOST_BOXES, MOST_CANDIDATES = 8, 2000
+MOST_LABELS, MOST_INPUTS, MOST_BOXES = 320, 12, 10
+"""These bound the cost of a search: the newest labels, the best inputs, and the boxes chosen."""
+
+LABELS_PER_BOX = 6
+"""With fewer, errors get so small that any further box seems to pay."""
+
+BOX_PRICE = 2.0
+"""What any box pays for being one of many, in units of twice the log-likelihood."""
+
+CURVE_PRICE, CURVE_CAP = 4.0, 6.0
+"""A box is also tried squared, to find a curved effect: at this extra price, and capped at this."""
+
+DOUBT = 2.0
+"""A box is firm if it earns this beyond its price, and more among many inputs. Only a firm box sets
+more members to work, and only firm ones are reported."""
+
+LEAST_SHARE = 0.01
+"""Nor is a box reported that accounts for less than this share of the label's variance."""
+
+OUTLIER = 4.5
+"""An error counts as at most this many median errors, so that no box is chosen for a bad label."""
+
+SHAPES = np.array(
+    [
+        (delay, width)
+        for width in (1, 2, 4, 8, 16, 32, 64)
+        for delay in range(0, REACH - width + 1, max(width // 4, 1))
+    ]
+)
+"""The delay and width of each box that is tried. The first is the present value."""
 
 
-def boxes(present: Ints, given: Floats, t: Floats, make: Callable[[Ints], Floats]) -> Ints:
-    """Return the boxes that help, beside the `present` one of each input that moves.
+class Delays(NamedTuple):
+    """What a search found. A box is an input, a delay and a width."""
 
-    `given` are the standardised features so far, t the targets, and `make` gives those of boxes.
+    chosen: Ints  # boxes, among which may be present values
+    firm: Ints  # those of them that are beyond doubt, and large enough to report
+    bank: Ints  # boxes
+    relevance: Floats  # of the newest label, then of each box of the bank
+
+
+def find(
+    inputs: Ints,
+    past: Callable[[int], Floats],
+    given: Floats,
+    newest: Floats,
+    t: Floats,
+    sparse: bool,
+) -> Delays | None:
+    """Return how the inputs act, or None if none of them acts late.
+
+    Parameters
+    ----------
+    past : function
+        Gives an input's standardised values at each labelled row and before it: (labels, REACH).
+    given : array (labels, features)
+        The present value of each of the `inputs`, then the lagged labels; standardised.
+    newest, t : arrays (labels,)
+        The newest label that each row knew, and its own; standardised.
+    sparse : bool
+        Whether most rows have no label. There is then time to try inputs that fail the screening.
     """
-    shapes = [(d, width) for width in WIDTHS for d in range(1, 65, max(width // 2, 1))]
-    present = present[: MOST_CANDIDATES // len(shapes)]
-    if len(t) < 2 * given.shape[1] + 16 or not len(present):
-        return present[:0]
-    tried = np.array([(column, *shape, held) for column, _, _, held in present for shape in shapes])
-    odds = np.full(len(tried), len(tried) ** 0.5)
-    return tried[selection.forward(given, make(tried), t, odds, MOST_BOXES)]
+    if len(t) < 2 * given.shape[1] + 16 or not len(inputs):
+        return None
+    rho = _persistence(given[:, : len(inputs)], t)
+    curved = np.hstack([given, np.minimum(given[:, : len(inputs)] ** 2, CURVE_CAP)])
+    basis, change = _basis(_differences(curved, rho)), _differences(t, rho)
+    worths = [
+        _worth(basis, _differences(_candidates(past(j)), rho), change, _prices(len(t))).max()
+        for j in inputs
+    ]
+    if max(worths) <= (doubt := DOUBT + 2 * math.log(len(inputs))):
+        return None
+    count = MOST_INPUTS if sparse else min(sum(worth > doubt for worth in worths), MOST_INPUTS)
+    inputs = np.sort(inputs[np.argsort(worths)[-count:]])
+    pasts = [past(j) for j in inputs]
+    candidates = np.hstack([_candidates(values) for values in pasts])
+    prices = np.tile(_prices(len(t)), len(inputs))
+    rho = _persistence(candidates[:, list(_choose(candidates, t, prices, 0.0))], t)
+    earned = _choose(candidates, t, prices, rho)
+    boxes = np.array([(j, *shape) for j in inputs for shape in np.tile(SHAPES, (2, 1))])
+    chosen = np.unique(boxes[list(earned)], axis=0)
+    shares = _shares(_differences(candidates[:, list(earned)], rho), _differences(t, rho))
+    firm = boxes[list(earned)][(np.array([*earned.values()]) > doubt) & (shares > LEAST_SHARE)]
+    return Delays(chosen, firm, *_bank(inputs, pasts, newest, t, rho))
+
+
+def is_late(boxes: Ints) -> NDArray[np.bool_]:
+    """Say of each box whether it is other than an input's present value."""
+    return np.asarray((boxes[:, 1:] != SHAPES[0]).any(axis=1))
+
+
+def _bank(
+    inputs: Ints, pasts: list[Floats], newest: Floats, t: Floats, rho: float
+) -> tuple[Ints, Floats]:
+    """Return the boxes that matter, and the relevance of the newest label and then of each."""
+    bank = np.array([(j, *shape) for j in inputs for shape in response.SHAPES])
+    means = np.column_stack([newest, *(_means(values, response.SHAPES) for values in pasts)])
+    relevance = response.relevance(_differences(means, rho), _differences(t, rho), means.std(0))
+    kept = relevance[1:] > 0
+    return bank[kept], relevance[np.append(True, kept)]
+
+
+def _means(past: Floats, shapes: Ints) -> Floats:
+    """Return one input's mean over boxes of these shapes, at each labelled row."""
+    sums, (delay, width) = np.pad(past.cumsum(axis=1), ((0, 0), (1, 0))), shapes.T
+    return np.asarray((sums[:, delay + width] - sums[:, delay]) / width)
+
+
+def _candidates(past: Floats) -> Floats:
+    """Return one input's boxes, standardised, and then their squares."""
+    means = _means(past, SHAPES)
+    means = (means - means.mean(axis=0)) / (means.std(axis=0) + 1e-6)
+    return np.hstack([means, np.minimum(means**2, CURVE_CAP)])
+
+
+def _prices(labels: int) -> Floats:
+    """Return what each candidate must earn.
+
+    That is the Bayesian information criterion's price, and more for a box that lies many of its own
+    widths back, since there are more of those to be lucky.
+    """
+    delay, width = SHAPES.T
+    odds = (1 + delay / np.maximum(width / 4, 1)) * width**0.25
+    price = math.log(labels) + BOX_PRICE + 2 * np.log(odds)
+    return np.append(price, price + CURVE_PRICE)
+
+
+def _choose(candidates: Floats, t: Floats, prices: Floats, rho: float) -> dict[int, float]:
+    """Return some candidates, each with its worth.
+
+    They are added, the best first, while they pay. Then each is chosen again, given the others.
+    """
+    candidates, t, chosen = _differences(candidates, rho), _differences(t, rho), dict[int, float]()
+
+    def add_best() -> bool:
+        worth = _worth(_basis(candidates[:, list(chosen)]), candidates, t, prices)
+        if pays := bool(worth.max() > 0):
+            chosen[int(worth.argmax())] = float(worth.max())
+        return pays
+
+    for _ in range(min(MOST_BOXES, len(t) // LABELS_PER_BOX)):
+        if not add_best():
+            break
+    for earlier in list(chosen):
+        del chosen[earlier]
+        add_best()
+    return chosen
+
+
+def _worth(basis: Floats, candidates: Floats, t: Floats, prices: Floats) -> Floats:
+    """Return what each candidate adds to twice the log-likelihood of a fit, less its price."""
+    errors, floor = _errors(basis, t), 1e-6 * len(t)  # rounding is not worth explaining
+    most = OUTLIER * np.median(np.abs(errors))
+    errors = _errors(basis, np.clip(errors, -most, most))
+    sizes, shared = np.einsum("ij,ij->j", candidates, candidates), basis.T @ candidates
+    new = 1.001 * sizes - np.einsum("ij,ij->j", shared, shared) + floor  # nor is a near copy new
+    gain = (errors @ candidates) ** 2 / (new * (errors @ errors + floor))
+    return np.asarray((basis.shape[1] - len(t)) * np.log1p(-gain) - prices)
+
+
+def _shares(columns: Floats, t: Floats) -> Floats:
+    """Return the variance of each column's term in a linear fit, over that of the targets."""
+    terms = columns * np.linalg.lstsq(columns, t, rcond=None)[0]
+    return np.asarray(terms.var(axis=0) / (t.var() + 1e-6))
+
+
+def _errors(basis: Floats, t: Floats) -> Floats:
+    return t - basis @ (basis.T @ t)
+
+
+def _basis(columns: Floats) -> Floats:
+    """Return orthonormal columns that span these."""
+    basis, strength, _ = np.linalg.svd(columns, full_matrices=False)
+    return np.asarray(basis[:, strength > 1e-6])
+
+
+def _persistence(columns: Floats, t: Floats) -> float:
+    """Return ρ, the correlation of the successive errors of a linear fit, if it is positive."""
+    errors = _errors(_basis(np.column_stack([np.ones(len(t)), columns])), t)
+    return max(float(errors[1:] @ errors[:-1] / (errors @ errors + 1e-6)), 0.0)
+
+
+def _differences(values: Floats, rho: float) -> Floats:
+    """Return each row less ρ times the one before, centred."""
+    differences = values[1:] - rho * values[:-1]
+    return np.asarray(differences - differences.mean(axis=0))

@@ -1,6 +1,7 @@
 """From a history to the rows that the SVRs see: which features, on what scales, weighed how."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ WILD = 100.0
 _PROBE = {"rows": 400, "gamma": 0.3, "C": 10.0, "epsilon": 0.1, "least": 48}
 _LEAST_RELEVANCE = 0.02
 _NO_BOXES, _NO_LAGS = np.empty((0, 4), np.int64), np.empty(0, np.int64)
+_NO_COLUMNS = np.empty(0, np.int64)
 
 
 class FeatureDesign(NamedTuple):
@@ -34,16 +36,36 @@ class FeatureDesign(NamedTuple):
     relevance: Floats
     y_centre: float
     y_scale: float  # 0 if the label has not moved
+    acting: Ints = _NO_COLUMNS  # where inputs act late, the chosen boxes' columns
+    bank: Ints = _NO_COLUMNS  # the column of the newest label, then those of the bank of boxes
+    late: Ints = _NO_BOXES  # the boxes to report: those that are firm, and not a present value
 
     @property
     def plain(self) -> Ints:
-        """The columns of the inputs and the lags."""
-        return 1 + np.arange(len(self.recipe.boxes) + len(self.recipe.lags))
+        """The columns of the inputs and the lags.
+
+        Where labels are dense, the lags hold much of the inputs' past, and late boxes would only
+        dilute them. Those are then left to their own members.
+        """
+        if is_sparse(self.recipe):
+            return np.append(self.inputs, self.lags)
+        late = self.acting[delays.is_late(self.recipe.boxes[self.acting - 1, :3])]
+        return np.append(np.setdiff1d(self.inputs, late), self.lags)
+
+    @property
+    def inputs(self) -> Ints:
+        """The columns of the inputs, present and late, without the bank."""
+        return np.setdiff1d(1 + np.arange(len(self.recipe.boxes)), self.bank)
+
+    @property
+    def lags(self) -> Ints:
+        """The columns of the lags."""
+        return 1 + len(self.recipe.boxes) + np.arange(len(self.recipe.lags))
 
     @property
     def seasonal(self) -> Ints:
         """The columns of the seasonal block, if there is one."""
-        return np.arange(1 + len(self.plain), len(self.centre))
+        return np.arange(1 + len(self.recipe.boxes) + len(self.recipe.lags), len(self.centre))
 
     def standardised(self, raw: Floats) -> Floats:
         """Return the model rows for raw ones."""
@@ -91,13 +113,7 @@ def fit(history: History, rows: Ints, lags: int | str, held: Ints, weigh: bool) 
             recipe = bare._replace(
                 lags=_helpful_lags(start, Z[full, 1:], scaled(wide)[1][full, 1:], t[full])
             )
-        late = delays.boxes(
-            present[design.per_scale[1 : 1 + len(present)] > 0],
-            scaled(recipe)[1][:, 1:],
-            t,
-            lambda boxes: scaled(bare._replace(boxes=boxes, lags=_NO_LAGS))[1][:, 1:],
-        )
-        recipe = recipe._replace(boxes=np.vstack([present, late]))
+        found = _delays(history, rows, *scaled(recipe), t, labels=lags != 0)
         if isinstance(lags, str):
             places, labels = (
                 history.table[bare.axis, earlier],
@@ -106,7 +122,7 @@ def fit(history: History, rows: Ints, lags: int | str, held: Ints, weigh: bool) 
             recipe = recipe._replace(
                 periods=seasons.periods(places, labels, bare.spacing, _is_timed(history, bare))
             )
-        design, Z = scaled(recipe)
+        design, Z = _with_delays(recipe, found, scaled, weigh) if found else scaled(recipe)
     if weigh and len(y) >= _PROBE["least"] and len(design.plain) > 1 and y_scale:
         recent = slice(-int(_PROBE["rows"]), None)
         design.relevance[design.plain] = _relevance(
@@ -152,6 +168,56 @@ def model_rows(
     design = fit(history, rows[:fit_on], lags, held, weigh=False)
     Z = design.standardised(history.features(design.recipe, rows))[:, 1:]
     return Z[:, design.per_scale[1:] > 0], design.targets(y[rows]), design.y_scale or 1.0
+
+
+def is_sparse(recipe: Recipe) -> bool:
+    """Say whether there are inputs, and most of their rows get no label."""
+    return len(recipe.boxes) > 0 and recipe.spacing > recipe.step
+
+
+def _delays(
+    history: History, rows: Ints, design: FeatureDesign, Z: Floats, t: Floats, labels: bool
+) -> delays.Delays | None:
+    """Search the past of the inputs that move. `labels` says if the newest may be a feature."""
+    recent, moving = slice(-delays.MOST_LABELS, None), design.per_scale[design.inputs] > 0
+
+    def past(j: int) -> Floats:
+        boxes = np.tile(design.recipe.boxes[j], (delays.REACH, 1))
+        boxes[:, 1] = np.arange(delays.REACH)
+        raw = history.features(design.recipe._replace(boxes=boxes, lags=_NO_LAGS), rows[recent])
+        z = (raw[:, 1:] - design.centre[1 + j]) * design.per_scale[1 + j]
+        return np.asarray(np.clip(np.nan_to_num(z), -scales.FAR, scales.FAR))
+
+    given = Z[recent, np.append(design.inputs[moving], design.lags)]
+    newest, sparse = Z[recent, 0] * labels, is_sparse(design.recipe)
+    return delays.find(np.flatnonzero(moving), past, given, newest, t[recent], sparse)
+
+
+def _with_delays(
+    recipe: Recipe,
+    found: delays.Delays,
+    scaled: Callable[[Recipe], tuple[FeatureDesign, Floats]],
+    banked: bool,
+) -> tuple[FeatureDesign, Floats]:
+    """Return the design, and its rows before they are weighed, with the boxes that were found."""
+    present = recipe.boxes
+
+    def held_back(boxes: Ints) -> Ints:
+        return np.column_stack([boxes, present[boxes[:, 0], 3]])
+
+    late = found.chosen[is_late := delays.is_late(found.chosen)]
+    boxes = np.vstack([present, held_back(np.vstack([late, found.bank]) if banked else late)])
+    design, Z = scaled(recipe._replace(boxes=boxes))
+    design = design._replace(late=held_back(found.firm[delays.is_late(found.firm)]))
+    if not banked:
+        return design, Z
+    columns = 1 + np.arange(len(present), len(boxes))
+    # With dense labels, inputs that act only at once are left out of the search, so keep them all.
+    prompt = found.chosen[~is_late, 0] if is_sparse(recipe) else np.arange(len(present))
+    acting = np.append(1 + prompt, columns[: len(late)])
+    bank = np.append(0, columns[len(late) :])
+    design.relevance[bank] = found.relevance
+    return design._replace(acting=acting, bank=bank), Z
 
 
 def _spaced(history: History, rows: Ints) -> Recipe:

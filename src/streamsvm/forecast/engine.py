@@ -21,6 +21,9 @@ FIRST_FIT = 4
 LEAST_PERIOD = 100
 """The pool is rebuilt at doubling counts of labels, then once per window or this many labels."""
 
+SPARSE_PERIOD = 0.25
+"""That period shrinks to this share where most rows have no label, to find delays sooner."""
+
 STRAIN = 8
 """It is also rebuilt after this many labels in a row that lie far out on the present scales."""
 
@@ -116,8 +119,7 @@ class Engine:
         if row < schedule.oldest:
             return
         if schedule.learned >= schedule.due:
-            period = min(schedule.learned, max(len(self.window()), LEAST_PERIOD))
-            schedule.due, schedule.patience = schedule.learned + period, STRAIN
+            schedule.due, schedule.patience = schedule.learned + self._period(), STRAIN
             self._rebuild()
         elif plan:
             self._teach(position, row, y, plan)
@@ -181,6 +183,12 @@ class Engine:
         for each in self.pool:
             if each and newer < each.member.window:
                 each.learn(plan, row, self._raw[0], self._z[0], y)
+
+    def _period(self) -> int:
+        """Return the number of labels until the next rebuild."""
+        period = min(self.schedule.learned, max(len(self.window()), LEAST_PERIOD))
+        sparse = self.design and design.is_sparse(self.design.recipe)
+        return math.ceil(period * SPARSE_PERIOD) if sparse else period
 
     def window(self) -> Ints:
         """Return the positions of the labelled rows to learn from."""

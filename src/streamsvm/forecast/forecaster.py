@@ -335,7 +335,7 @@ class Forecaster(Saveable):
             return {"lags": [], "seasons": [], "delays": {}}
         recipe, late = plan.recipe, dict[Hashable, tuple[int, int]]()
         owners, names = self._owners(), self._sensors.names
-        for column, delay, width, held in recipe.boxes[len(owners) :].tolist():
+        for column, delay, width, held in plan.late.tolist():
             name = names[owners[column]] if names else owners[column]
             first, last = late.get(name, (held + delay, 0))
             late[name] = min(first, held + delay), max(last, held + delay + width - 1)

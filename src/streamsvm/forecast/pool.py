@@ -23,9 +23,10 @@ LEVEL, CHANGE, DEPARTURE, SURPRISE = range(4)
 """A member predicts the label; its change, where labels persist; its departure from the
 long profile; or that from the last period, moved as it usually moves."""
 
-PLAIN, SEASONAL, ALL, PERIODS = range(4)
+PLAIN, SEASONAL, ALL, PERIODS, ACTING, BANK = range(6)
 """What it sees: inputs and lags; inputs and the seasonal features that are no levels; everything;
-or only labels whole periods back."""
+or only labels whole periods back. Where inputs act late: the newest label, with either the chosen
+boxes or the bank of boxes."""
 
 WHOLE_PERIODS = 5  # the first seasonal features, which use no recent label
 
@@ -46,6 +47,7 @@ class Member(NamedTuple):
         kernel = "linear" if self.width is None else f"rbf {self.width:g}/d"
         kernel = kernel if self.gamma is None else f"rbf {self.gamma:g}"
         kind = {DEPARTURE: "profile, ", SURPRISE: "last period, "}.get(self.target, "")
+        kind = "delays, " if self.sees in (ACTING, BANK) else kind
         return f"{kind}{kernel}, {self.window} rows"
 
 
@@ -58,6 +60,9 @@ def standard_members(window: int) -> list[Member]:
         Member(window, 0.3, 1.0, DEPARTURE, SEASONAL),
         Member(window, None, 0.3, DEPARTURE, ALL),
         Member(window, None, 0.01, SURPRISE, SEASONAL),
+        Member(min(400, window), None, 0.2, LEVEL, ACTING),
+        Member(min(400, window), 0.5, 3.0, LEVEL, ACTING),
+        Member(min(400, window), 0.08, 20.0, LEVEL, BANK),
     ]
 
 
@@ -76,6 +81,8 @@ class Learner(NamedTuple):
     ) -> Self | None:
         """Solve from scratch, given its mean error so far. None if the design leaves it no job."""
         if member.target >= DEPARTURE and not len(design.seasonal):
+            return None
+        if member.sees in (ACTING, BANK) and not len(design.bank):
             return None
         columns, (origin, unit) = _columns(member, design), _frame(member, design, raw, y)
         start = (
@@ -114,12 +121,13 @@ class Learner(NamedTuple):
 
 
 def _columns(member: Member, design: FeatureDesign) -> Ints:
-    inputs = design.plain[: len(design.recipe.boxes)]
     seen = {
         PLAIN: [design.plain],
-        SEASONAL: [inputs, design.seasonal[LEVELS:]],
+        SEASONAL: [design.inputs, design.seasonal[LEVELS:]],
         PERIODS: [design.seasonal[:WHOLE_PERIODS]],
         ALL: [design.plain, design.seasonal],
+        ACTING: [design.acting, design.bank[:1]],
+        BANK: [design.bank],
     }
     columns = np.concatenate(seen[member.sees])
     moving = columns[design.per_scale[columns] > 0]
