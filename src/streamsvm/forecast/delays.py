@@ -37,6 +37,10 @@ DOUBT = 2.0
 """A box is firm if it earns this beyond its price, and more among many inputs. Only a firm box sets
 more members to work, and only firm ones are reported."""
 
+DENSE_GAIN = 0.15
+"""Where every row has a label, more members slow every row. So the best box must then also remove
+about this share of the squared error."""
+
 LEAST_SHARE = 0.01
 """Nor is a box reported that accounts for less than this share of the label's variance."""
 
@@ -92,7 +96,8 @@ def find(
         _worth(basis, _differences(_candidates(past(j)), rho), change, _prices(len(t))).max()
         for j in inputs
     ]
-    if max(worths) <= (doubt := DOUBT + 2 * math.log(len(inputs))):
+    doubt = DOUBT + 2 * math.log(len(inputs))
+    if max(worths) <= doubt + (0 if sparse else DENSE_GAIN * len(t)):
         return None
     count = MOST_INPUTS if sparse else min(sum(worth > doubt for worth in worths), MOST_INPUTS)
     inputs = np.sort(inputs[np.argsort(worths)[-count:]])
