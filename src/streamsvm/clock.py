@@ -155,19 +155,32 @@ class Clock:
             )
 
 
-def continued(times: Floats, ahead: Any) -> Floats:
-    """Return the times so many usual steps after the last of these; NaN if that is unknown.
+def steps_ahead(times: Floats, step: float, ahead: Any) -> Any:
+    """Return how many steps after the last of these times lie the rows so many `ahead` of it.
+
+    A daily series passes over the days of the week on which it has had no row for four weeks.
+    """
+    day = _UNITS["d"]
+    if abs(step / day - 1) > 0.05 or len(times) < 20 or times[-1] - times[0] < 28 * day:
+        return ahead
+    open_days = np.unique(np.round((times - times[-1]) / day) % 7)
+    weeks, place = np.divmod(np.asarray(ahead, int), len(open_days))
+    return 7 * weeks + open_days[place]
+
+
+def continued(times: Floats, rows: Floats, ahead: Any) -> Floats:
+    """Return the times so many rows after the last of these rows; NaN if that is unknown.
 
     Steps of whole months keep the day of the month, or its last day.
     """
-    steps = np.diff(times)
+    steps = np.diff(times) / np.diff(rows)
     if not (steps > 0).any():
         return np.full(len(ahead), np.nan)
     step = np.sort(steps[steps > 0])[np.count_nonzero(steps > 0) // 2]
     months = round(step / _MONTH)
     even = len(steps) > 3 and np.ptp(steps) == 0  # every 4 weeks or 30 days, say
     if not months or abs(step / _MONTH - months) > 0.1 or even or abs(times[-1]) > 1e11:
-        return np.asarray(times[-1] + step * ahead, float)
+        return np.asarray(times[-1] + step * steps_ahead(times, step, ahead), float)
     last = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=times[-1])
     ends = all(datetime.fromtimestamp(t + _UNITS["d"], UTC).day == 1 for t in times[-3:].tolist())
     later = (

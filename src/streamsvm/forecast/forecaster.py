@@ -18,7 +18,7 @@ from streamsvm.forecast import horizon as beyond
 from streamsvm.forecast.blend import Guess
 from streamsvm.forecast.design import FARTHEST_LAG
 from streamsvm.forecast.engine import Engine, ForecastSettings
-from streamsvm.forecast.history import History
+from streamsvm.forecast.history import LATEST_TIMES, History
 from streamsvm.forecast.pool import ALL, LEVEL, Member, standard_members
 from streamsvm.forecast.waiting import Waiting
 from streamsvm.one_row import Row, is_gap
@@ -30,8 +30,6 @@ WARMUP = 6
 
 LEAST_WINDOW, MOST_WINDOW, MOST_IN_DURATION = 2, 100_000, 4000
 MOST_LAGS, MOST_STEPS = 1000, 100_000
-
-LATEST_TIMES = 50  # from which those of later rows follow
 
 KEPT_LABELS = 4000
 """At least this many of the newest labels are kept, in which to find seasons."""
@@ -147,8 +145,10 @@ class Forecaster(Saveable):
         if isinstance(known, str):
             everything = checks.choice("known, if not a list,", known, defaults.KNOWNS) == "all"
             self._known = None if everything or (known == "auto" and horizon == 1) else []
-        else:
+        elif isinstance(known, Iterable):
             self._known = list(known)
+        else:
+            raise InputError(f'known must be "auto", "all", "none" or a list; got {known!r}.')
         self._parameters["known"] = known if isinstance(known, str) else "listed"
         settings = ForecastSettings(
             lags,
@@ -285,9 +285,7 @@ class Forecaster(Saveable):
         ids, history = self._next_id + np.arange(steps), engine.history
         if engine.design is None or engine.blend.scored < WARMUP:
             return Prediction._make([ids, *np.full((3, steps), np.nan), np.full(steps, "warmup")])
-        walls = np.array(
-            [history.wall(row, math.nan, self._step(), mend=False) for row in ids.tolist()]
-        )
+        walls = history.on_time(ids, self._step())
         values, half = beyond.continued(engine, self._next_id, walls)
         bounds = engine.intervals.floor, engine.intervals.ceiling
         lower, upper = np.clip([values - half, values + half], *bounds)
@@ -297,10 +295,10 @@ class Forecaster(Saveable):
 
     def future_times(self, steps: int) -> Floats:
         """Return the times of the rows of `forecast`, in seconds since 1970; NaN without times."""
-        table = self._engine.history.table
+        steps, table = checks.whole("steps", steps, 0, MOST_STEPS), self._engine.history.table
         timed = np.flatnonzero(~np.isnan(table[TIME]))[-LATEST_TIMES:]
         ahead = self._next_id - (table[ID, timed[-1]] if len(timed) else 0) + np.arange(steps)
-        return clock.continued(table[TIME, timed], ahead.astype(int))
+        return clock.continued(table[TIME, timed], table[ID, timed], ahead.astype(int))
 
     def summary(self) -> dict[str, Any]:
         """Return the parameters, the counts, what was found, and the members, the leader first."""

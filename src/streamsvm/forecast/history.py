@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from streamsvm import clock
 from streamsvm.core import features
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.features import DAY, ELAPSED, ID, KNOWN, TIME, USABLE, WALL, Recipe, Y
@@ -16,6 +17,8 @@ CLOCK_CHANGE = 2 * 3600.0
 
 MOST_MISTIMED = 20
 """Up to this many rows that turn out to lie in the future are taken to have had wrong times."""
+
+LATEST_TIMES = 50  # from which those of later rows follow
 
 _write = unchecked(features.write)
 
@@ -95,16 +98,22 @@ class History:
         self._table[TIME, self.n], self._table[ELAPSED, self.n] = time, elapsed
         self.n += 1
 
+    def on_time(self, rows: Any, step: float) -> Any:
+        """Return the WALL at which one or more later rows are due."""
+        walls = self._table[WALL, max(self.n - LATEST_TIMES, 0) : self.n]
+        ahead = rows - self._table.item(ID, self.n - 1)
+        return walls[-1] + step * clock.steps_ahead(walls, step, ahead)
+
     def wall(self, row: int, time: float, step: float, mend: bool) -> float:
-        """Return a new row's WALL; without a time, `step` for each row after the last.
+        """Return a new row's WALL; without a time, the one at which it is due.
 
         With `mend`, a time that proves the last few wrong, or the clock reset, has its effect.
         """
         if not (n := self.n):
             return row if math.isnan(time) else time
-        last = float(self._table.item(WALL, n - 1))
         if math.isnan(time):
-            return last + step * (row - float(self._table.item(ID, n - 1)))
+            return float(self.on_time(row, step))
+        last = float(self._table.item(WALL, n - 1))
         offset = self._offset if abs(time + self._offset - last) < abs(time - last) else 0.0
         wall, walls = time + offset, self.table[WALL]
         if mend and wall < last - CLOCK_CHANGE:

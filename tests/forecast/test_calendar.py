@@ -1,0 +1,51 @@
+"""Where the rows past the end of a series lie in time."""
+
+import numpy as np
+import pytest
+
+from streamsvm import Forecaster
+from streamsvm.errors import InputError
+
+DAY = 86_400.0
+
+
+@pytest.mark.parametrize("zone", [0, -3600])
+@pytest.mark.parametrize("end", [200, 201, 202, 203, 204])
+def test_business_days_are_continued_over_the_weekend(end, zone):
+    days = np.busday_offset("2024-01-01", np.arange(end + 10))
+    times = days.astype(int) * DAY + zone
+    noise = np.random.default_rng(0).normal(0, 0.1, len(days))
+    y = np.resize([1.0, 5, 9, 3, 20], len(days)) + noise
+    forecaster = Forecaster()
+    forecaster.stream(None, y[:end], times[:end])
+    ahead = forecaster.forecast(10)
+    np.testing.assert_array_equal(forecaster.future_times(10), times[end:])
+    np.testing.assert_allclose(ahead.value, y[end:], atol=1)
+    assert ahead.value[0] == forecaster.peek().value == forecaster.peek(at=times[end]).value
+
+
+def test_a_few_absent_days_close_no_day_of_the_week():
+    times = np.delete(1.7e9 + DAY * np.arange(70), [50, 57, 64])
+    forecaster = Forecaster()
+    forecaster.stream(None, np.sin(times), times)
+    np.testing.assert_array_equal(forecaster.future_times(8), times[-1] + DAY * np.arange(1, 9))
+
+
+def test_forgotten_rows_do_not_stretch_the_step():
+    times = 1.7e9 + 60 * np.arange(103)
+    forecaster = Forecaster()
+    forecaster.stream(None, np.sin(times[:100]), times[:100])
+    forecaster.forget(range(1, 100, 2))
+    np.testing.assert_array_equal(forecaster.future_times(3), times[100:])
+
+
+@pytest.mark.parametrize("steps", [-1, 1.5, "3"])
+def test_future_times_takes_a_count(steps):
+    with pytest.raises(InputError, match="steps"):
+        Forecaster().future_times(steps)
+
+
+@pytest.mark.parametrize("known", [None, 3])
+def test_known_is_a_word_or_a_list(known):
+    with pytest.raises(InputError, match="known"):
+        Forecaster(known=known)
