@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from streamsvm.forecast.direction import DirectionForecaster
     from streamsvm.forecast.forecaster import Forecaster, Prediction
     from streamsvm.loading import load
     from streamsvm.models.svdd import ORLSSVDD, Iteration
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 __all__ = [
     "ORLSSVDD",
+    "DirectionForecaster",
     "Event",
     "Forecaster",
     "Iteration",
@@ -28,13 +30,14 @@ __all__ = [
     "run_by",
 ]
 
-MODELS = ("OnlineSVR", "ORLSSVDD", "Forecaster", "Monitor")
+MODELS = ("OnlineSVR", "ORLSSVDD", "Forecaster", "DirectionForecaster", "Monitor")
 
 # Imported on first use: scikit-learn and Numba take over a second, which `--help` must not pay.
 _MODULE_OF = {
     **dict.fromkeys(["ORLSSVDD", "Iteration"], "models.svdd"),
     **dict.fromkeys(["Forecaster", "Prediction"], "forecast.forecaster"),
     **dict.fromkeys(["Monitor", "Verdict"], "monitor.monitor"),
+    "DirectionForecaster": "forecast.direction",
     "OnlineSVR": "models.svr",
     "Move": "models.svr_trace",
     "Event": "monitor.events",

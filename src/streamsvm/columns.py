@@ -1,13 +1,13 @@
 """Raw rows in: columns fixed by the first row and matched by name, and gaps marked as NaN."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamsvm import checks, one_row, words
+from streamsvm import angles, checks, one_row, words
 from streamsvm.core.buffers import Floats
 from streamsvm.core.vectors import within
 from streamsvm.errors import InputError
@@ -22,7 +22,8 @@ class Columns:
     """The columns of a stream. Reading never changes it; `fix` and `remember` do, for rows taken.
 
     A column that may hold text, and whose first value is text or a gap, adds `words.INDICATORS`
-    columns after the user's. Its own column keeps any numbers, and has 0 for a word.
+    columns after the user's. Its own column keeps any numbers, and has 0 for a word. A column of
+    degrees becomes its cosine, and adds its sine after those.
 
     Attributes
     ----------
@@ -32,12 +33,16 @@ class Columns:
         The names or positions of the columns that may hold text; None allows it in all.
     known : dict
         For the position of each column with indicators, in their order, its words so far.
+    angles_in, angles : list
+        The names or positions of the columns of degrees, and their positions once fixed.
     """
 
     names: one_row.Names = None
     count: int | None = None
     text_in: list[Hashable] | None = field(default_factory=list)
     known: dict[int, list[str]] = field(default_factory=dict)
+    angles_in: list[Hashable] = field(default_factory=list)
+    angles: list[int] = field(default_factory=list)
 
     def row(self, x: Any) -> tuple[Floats, bool]:
         """Return one row as an array, and whether it has gaps. None is a row of no columns."""
@@ -48,10 +53,15 @@ class Columns:
         else:
             row = one_row.as_array(x, self.names, self.count)
         whole = within(row, checks.LARGEST)
-        return row if whole else with_gaps(row), not whole
+        row = row if whole else with_gaps(row)
+        return self._with_sines(x, row, table=False) if self.angles_in else row, not whole
 
     def table(self, X: Any) -> Floats:
         """Return a table, or a single column, as a fresh array of shape (rows, columns)."""
+        rows = self._table(X)
+        return self._with_sines(X, rows, table=True) if self.angles_in and len(rows) else rows
+
+    def _table(self, X: Any) -> Floats:
         if not (known := self._known_at(X, table=True)):
             return self._checked(self._shaped(numbers("X", self._ordered(X))))
         cells = self._checked(self._cells(X, table=True))
@@ -64,13 +74,31 @@ class Columns:
         """Fix the columns by the first row or table, which was read as `count` columns."""
         self.known = self._known_at(x, table=table)
         self.names = _names(x, table=table)
-        self.count = count - words.INDICATORS * len(self.known)
+        self.count = count - words.INDICATORS * len(self.known) - len(self.angles_in)
+        self.angles = positions("angle", self.angles_in, self.names, self.count)
+
+    def owners(self) -> list[int]:
+        """Return the user's column for each of the model's."""
+        indicators = [j for j in self.known for _ in range(words.INDICATORS)]
+        return [*range(self.count or 0), *indicators, *self.angles]
 
     def remember(self, x: Any, rows: int | None = None) -> None:
         """Keep the new words of a row that was taken, or of the first `rows` rows of a table."""
         if self.known and rows != 0:
             cells = self._cells(x, table=rows is not None)[:rows]
             self.known = {j: words.encode(cells[:, j], own)[2] for j, own in self.known.items()}
+
+    def _with_sines(self, x: Any, rows: Floats, *, table: bool) -> Floats:
+        places = self.angles
+        if self.count is None:
+            own = rows.shape[-1] - words.INDICATORS * len(self._known_at(x, table=table))
+            places = positions("angle", self.angles_in, _names(x, table=table), own)
+            if len(places) < len(self.angles_in):
+                raise InputError(f"`angles` names a column twice: {self.angles_in}.")
+        cosines, sines = angles.parts(rows[..., places])
+        rows = np.concatenate([rows, sines], axis=-1)
+        rows[..., places] = cosines
+        return rows
 
     def _row_with_words(self, x: Any) -> Floats:
         names = one_row.names_of(x) if self.count is None else self.names
@@ -147,6 +175,12 @@ def numbers(name: str, values: Any) -> Floats:
         raise InputError(
             f"{name} must hold only numbers ({error}). Leave out other columns."
         ) from None
+
+
+def listed(chosen: Any) -> list[Hashable]:
+    """Return a parameter that gives no column, one, or several, as a list."""
+    lone = isinstance(chosen, str) or not isinstance(chosen, Iterable)
+    return [] if chosen is None else [chosen] if lone else list(chosen)
 
 
 def positions(what: str, chosen: Sequence[Hashable], names: one_row.Names, count: int) -> list[int]:

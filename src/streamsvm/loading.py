@@ -7,6 +7,7 @@ import streamsvm
 from streamsvm.errors import InputError
 from streamsvm.saving import model_file
 from streamsvm.saving.atomic import PathLike
+from streamsvm.saving.serialiser import from_tree
 
 
 def load(path: PathLike) -> Any:
@@ -30,8 +31,12 @@ def load(path: PathLike) -> Any:
 
 
 def _of_run(path: PathLike, run: dict[str, Any]) -> Any:
-    kind = "Monitor" if run["options"]["command"] == "monitor" else "Forecaster"
-    models = {key: getattr(streamsvm, kind).restore(job[kind.lower()]) for key, job in run["jobs"]}
+    kind: Any
+    if run["options"]["command"] == "monitor":
+        name, kind = "monitor", streamsvm.Monitor
+    else:
+        name, kind = "forecaster", streamsvm.Forecaster | streamsvm.DirectionForecaster
+    models = {key: from_tree(kind, job[name]) for key, job in run["jobs"]}
     if run["options"]["by"]:
         return models
     if not models:

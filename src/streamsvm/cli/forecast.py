@@ -13,6 +13,7 @@ from streamsvm.tables.errors import listed
 
 if TYPE_CHECKING:
     from streamsvm.run.table_run import TableRun, TableSource
+    from streamsvm.tables import Table
 
 
 @click.command()
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 @options.lags
 @options.horizon
 @options.known
+@options.angle
 @click.option(
     "--window",
     type=options.COUNT_OR_DURATION,
@@ -97,13 +99,24 @@ def forecast(request: Request) -> None:
             )
         if not isinstance(settings["known"], str):
             settings["known"] = known
-        from streamsvm import Forecaster
+        settings["angles"], circular = _angles(run.table, settings.pop("angle"), source, name)
+        from streamsvm import DirectionForecaster, Forecaster
         from streamsvm.forecast.job import ForecastJob
 
-        job = ForecastJob(Forecaster(**settings), bool(request.labels))
+        model = DirectionForecaster(**settings) if circular else Forecaster(**settings)
+        job = ForecastJob(model, bool(request.labels))
         lines = partial(summary.forecast_lines, features)
         with running.reported(run, source, job, (name, features), lines) as runner:
             runner.run(request.steps)
+
+
+def _angles(
+    table: "Table", names: list[str], source: "TableSource", label: str
+) -> tuple[list[int], bool]:
+    """Return the features that --angle names, and whether it names the label."""
+    columns = [name for name in names if name.casefold() != label.strip().casefold()]
+    circular = len(columns) < len(names) or source.y in reading.indices(table, columns)
+    return reading.angle_features(table, columns, source.features, source.y), circular
 
 
 def _source(run: "TableRun", target: str | None, delay: str | None) -> tuple["TableSource", str]:

@@ -10,6 +10,7 @@ from streamsvm.run.request import Request
 
 @click.command()
 @options.context
+@options.angle
 @click.option(
     "--warmup",
     type=int,
@@ -86,6 +87,7 @@ def monitor(request: Request) -> None:
 
         columns, text = [*sensors, *context], reading.text_columns(table, context)
         source = TableSource(table, columns, y, run.key, reserved, text=text)
+        settings["angles"] = reading.angle_features(table, settings.pop("angle"), columns)
         model = Monitor(**settings, context=list(range(len(sensors), len(columns))))
         job = MonitorJob(model, [table.names[j] for j in columns])
         judged, explaining = job.names[: len(sensors)], job.names[len(sensors) :]

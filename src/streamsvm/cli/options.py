@@ -103,6 +103,14 @@ features = click.option(
     "forecast, also text with few values]",
 )
 
+angle = click.option(
+    "--angle",
+    metavar="COLS",
+    multiple=True,
+    callback=_split_columns,
+    help="Columns of degrees on a circle, such as a wind's direction: 359 lies beside 1.",
+)
+
 context = click.option(
     "--context",
     metavar="COLS",

@@ -137,6 +137,19 @@ def known_features(
     return list(map(features.index, columns))
 
 
+def angle_features(
+    table: "Table", names: Sequence[str], features: list[int], target: int | None = None
+) -> list[int]:
+    """Return the positions, among the features, of those that --angle names."""
+    columns = [number_column(table, name) for name in _rejoined(table, names)]
+    if others := [j for j in columns if j not in (*features, target)]:
+        raise InputError(
+            f"--angle names {quoted(table.names[others[0]])}, which is not in use. Leave it out, "
+            "or name it in --features."
+        )
+    return [place for place, j in enumerate(features) if j in columns]
+
+
 def context_columns(table: "Table", names: Sequence[str], taken: Sequence[int]) -> list[int]:
     """Return the columns that --context names, of which none may have another part."""
     columns = indices(table, names)

@@ -10,8 +10,10 @@ from streamsvm import tables
 from streamsvm.cli import options
 from streamsvm.cli.messages import run_with_progress, say
 from streamsvm.cli.reading import (
+    angle_features,
     choose_columns,
     describe,
+    indices,
     known_features,
     number_column,
     reading_options,
@@ -50,6 +52,7 @@ def _grid_option(name: str, number: options.Number, default: str) -> Callable[[C
 @options.lags
 @options.horizon
 @options.known
+@options.angle
 @options.features
 @options.ignore
 @reading_options
@@ -83,6 +86,7 @@ def tune(
     target: str,
     features: list[str],
     ignore: list[str],
+    angle: list[str],
     reading: ReadOptions,
     method: str,
     folds: int,
@@ -115,6 +119,9 @@ def tune(
                 "one with --features."
             )
         known = known_features(table, settings["known"], settings["horizon"], columns)
+        if label in indices(table, angle):
+            raise InputError("tune takes no --angle as its target; forecast needs no tuning.")
+        angles = angle_features(table, angle, columns)
         rows, total = _first_rows(table, columns, label, max_rows)
     if settings["lags"] != "auto" and (lags := settings["lags"]) >= len(rows.X):
         raise InputError(f"{lags} lags need more than {len(rows.X)} rows; use fewer lags.")
@@ -125,14 +132,18 @@ def tune(
     def shared_out(run: Any, tasks: list[Any]) -> list[Any]:
         return run_with_progress(spread(run, tasks, jobs, scheduler), len(tasks), "Tuning")[0]
 
-    tuned = search(rows, settings | {"known": known}, grids, method, folds, shared_out)
+    tuned = search(
+        rows, settings | {"known": known, "angles": angles}, grids, method, folds, shared_out
+    )
     for line in describe(table, columns, [label]) + table.gap_notes():
         say(line)
     _describe(tuned, method, total)
     _print_table(tuned, top)
 
     words = ["streamsvm", "forecast", file, "--target", target]
-    words += _changed(settings | {"features": features, "ignore": ignore}) + reading_words(reading)
+    words += _changed(
+        settings | {"features": features, "ignore": ignore, "angle": angle}
+    ) + reading_words(reading)
     for name in grids:
         words += [f"--{name}", _exact(getattr(tuned.trials[0], name))]
     click.echo(f"\n{shlex.join(words)}")
@@ -159,7 +170,7 @@ def _first_rows(table: "Table", columns: list[int], label: int, most: int) -> tu
 def _changed(given: dict[str, Any]) -> list[str]:
     """Return the words of those options that are not at their defaults."""
     usual = {"lags": defaults.LAGS, "horizon": defaults.HORIZON, "known": defaults.KNOWN}
-    usual |= {"features": [], "ignore": [], "window": defaults.WINDOW}
+    usual |= {"features": [], "ignore": [], "angle": [], "window": defaults.WINDOW}
     words = []
     for name, default in usual.items():
         if (value := given[name]) != default:

@@ -11,5 +11,6 @@ intervals   their width, and the bounds that they respect
 engine      all of those, as rows are predicted and labels learned
 horizon     continuing a series past its end
 forecaster  the public class
+direction   two of those, for a label in degrees
 job         a forecaster in a run, with `baseline` and `label_join`
 """

@@ -1,5 +1,6 @@
 """A streaming regressor for raw plant data, with nothing to tune."""
 
+import copy
 import math
 from collections.abc import Hashable, Iterable
 from datetime import timedelta
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from streamsvm import checks, clock, columns, words
+from streamsvm import checks, clock, columns
 from streamsvm.core.buffers import Floats
 from streamsvm.core.features import ID, KNOWN, TIME, USABLE, WALL, Y
 from streamsvm.core.svr import optimality
@@ -90,6 +91,9 @@ class Forecaster(Saveable):
     known : {"auto", "all", "none"} or sequence
         The features, by name or position, whose value at row t is known when it is predicted. The
         others are used only up to row t − horizon. "auto" is all at horizon 1, and none beyond.
+    angles : sequence
+        The features, by name or position, that are degrees on a circle. For such a label, see
+        `DirectionForecaster`.
 
     Examples
     --------
@@ -124,6 +128,7 @@ class Forecaster(Saveable):
         epsilon: float | None = None,
         gamma: float | None = None,
         known: str | Iterable[Hashable] = defaults.KNOWN,
+        angles: Iterable[Hashable] | None = (),
     ) -> None:
         if isinstance(lags, str):
             checks.choice("lags, if not a number,", lags, ["auto"])
@@ -161,7 +166,8 @@ class Forecaster(Saveable):
         )
         self._engine = Engine(settings, History(0))
         self._waiting = Waiting(checks.whole("max_waiting", max_waiting, 1))
-        self._sensors, self._clock = columns.Columns(text_in=None), clock.Clock()
+        self._sensors = columns.Columns(text_in=None, angles_in=columns.listed(angles))
+        self._clock = clock.Clock()
         self._next_id, self._thin_at, self._revised = 0, 2 * KEPT_LABELS, False
 
     def predict_one(self, x: Row | None = None, at: Any = None) -> Prediction:
@@ -197,7 +203,7 @@ class Forecaster(Saveable):
         position, table = self._position(row_id), self._engine.history.table
         if row_id not in self._waiting and table[KNOWN, position] == np.inf:
             raise _not_held(row_id)
-        if math.isnan(value := _label(y)):
+        if math.isnan(value := label_value(y)):
             return
         if row_id in self._waiting:
             self._give(int(row_id), position, value)
@@ -305,6 +311,7 @@ class Forecaster(Saveable):
         engine, parameters = self._current(), dict(self._parameters)
         if parameters["known"] == "listed":
             parameters["known"] = list(self._known or ())
+        parameters["angles"] = list(self._sensors.angles_in)
         active = [1.0 if each else math.nan for each in engine.pool] + [
             1.0
         ] * engine.settings.pooled
@@ -332,18 +339,13 @@ class Forecaster(Saveable):
         if (plan := self._engine.design) is None:
             return {"lags": [], "seasons": [], "delays": {}}
         recipe, late = plan.recipe, dict[Hashable, tuple[int, int]]()
-        owners, names = self._owners(), self._sensors.names
+        owners, names = self._sensors.owners(), self._sensors.names
         for column, delay, width, held in plan.late.tolist():
             name = names[owners[column]] if names else owners[column]
             first, last = late.get(name, (held + delay, 0))
             late[name] = min(first, held + delay), max(last, held + delay + width - 1)
         seasons = sorted({round(period / recipe.step) for period in recipe.periods.tolist()})
         return {"lags": recipe.lags.tolist(), "seasons": seasons, "delays": late}
-
-    def _owners(self) -> list[int]:
-        """Return the user's column for each of the model's: text has indicators after them."""
-        indicators = [j for j in self._sensors.known for _ in range(words.INDICATORS)]
-        return [*range(self._sensors.count or 0), *indicators]
 
     def _after_loading(self) -> None:
         if not (settings := self._engine.settings).members:  # migrated: it brings only its rows
@@ -354,7 +356,7 @@ class Forecaster(Saveable):
         self._current()  # so that a forgotten row is in no member
 
     def _start(self, x: Any, features: int, at: Any, *, table: bool) -> None:
-        settings, fixed = self._engine.settings, columns.Columns(text_in=None)
+        settings, fixed = self._engine.settings, copy.copy(self._sensors)
         if features == 0 and settings.lags == 0:
             raise InputError("There is nothing to predict from: give features, or lags above 0.")
         clock.require_time(at, settings.span)
@@ -363,7 +365,7 @@ class Forecaster(Saveable):
         if self._known is not None:
             known = columns.positions("known", self._known, fixed.names, fixed.count or 0)  # type: ignore[assignment]
         self._sensors = fixed
-        held = np.array([0 if j in known else settings.horizon for j in self._owners()], np.int64)
+        held = np.array([0 if j in known else settings.horizon for j in fixed.owners()], np.int64)
         self._engine = Engine(settings._replace(held=held), History(features))
 
     def _current(self) -> Engine:
@@ -453,7 +455,8 @@ def _not_held(row_id: Any) -> KeyError:
     )
 
 
-def _label(y: Any) -> float:
+def label_value(y: Any) -> float:
+    """Return a label as a number, or NaN for a gap."""
     try:
         value = math.nan if is_gap(y) else float(y)
     except (TypeError, ValueError):

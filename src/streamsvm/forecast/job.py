@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from streamsvm import angles
 from streamsvm.core.buffers import Floats
 from streamsvm.errors import InputError
 from streamsvm.forecast.baseline import RULES, Baselines
+from streamsvm.forecast.direction import DirectionForecaster
 from streamsvm.forecast.forecaster import Forecaster, Prediction, stacked
 from streamsvm.forecast.label_join import LabelJoin
 from streamsvm.rows import Rows, joined
@@ -111,12 +113,12 @@ class ForecastJob:
 
     COLUMNS = Results._fields[:-2]
 
-    forecaster: Forecaster
+    forecaster: Forecaster | DirectionForecaster
     labels: LabelJoin | None
     tally: Tally
     _baselines: Baselines
 
-    def __init__(self, forecaster: Forecaster, joined: bool = False) -> None:
+    def __init__(self, forecaster: Forecaster | DirectionForecaster, joined: bool = False) -> None:
         self.forecaster, self.labels = forecaster, LabelJoin.empty() if joined else None
         self.tally = Tally()
         self._baselines = Baselines(forecaster.summary()["parameters"]["horizon"])
@@ -179,7 +181,11 @@ class ForecastJob:
         else:
             predicted, simple = self._with_joined_labels(rows.X, at, self.labels)
         _, value, lower, upper, status = predicted
-        results = Results(value, lower, upper, y, status, at, np.array(simple))
+        rules = np.array(simple)
+        if isinstance(self.forecaster, DirectionForecaster):  # so that a difference is an error
+            y = angles.nearest(y, value)
+            rules = angles.nearest(rules, y[:, None])
+        results = Results(value, lower, upper, y, status, at, rules)
         self.tally.count(results)
         return results
 

@@ -1,5 +1,6 @@
 """Alarms on raw sensor rows, with nothing to tune."""
 
+import copy
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from datetime import timedelta
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from streamsvm import checks, clock, columns
+from streamsvm import angles, checks, clock, columns
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.monitor import verdict
 from streamsvm.core.monitor.verdict import SHARES
@@ -92,6 +93,8 @@ class Monitor(Saveable):
     context : sequence
         The names or positions of columns that explain the others, and never alarm. One whose first
         value is text or a gap may hold text, such as a mode.
+    angles : sequence
+        The names or positions of columns of degrees on a circle, such as a wind's direction.
 
     Examples
     --------
@@ -121,6 +124,7 @@ class Monitor(Saveable):
         policy: str = defaults.POLICY,
         lags: int | str = defaults.LAGS,
         context: Iterable[Hashable] | None = (),
+        angles: Iterable[Hashable] | None = (),
     ) -> None:
         if isinstance(lags, str):
             checks.choice("lags, if not a number,", lags, ["auto"])
@@ -138,9 +142,8 @@ class Monitor(Saveable):
             "policy": policy,
             "lags": lags,
         }
-        lone = isinstance(context, str) or not isinstance(context, Iterable)
-        self._context = [] if context is None else [context] if lone else list(context)
-        self._sensors, self._clock = columns.Columns(text_in=self._context), clock.Clock()
+        self._context, self._clock = columns.listed(context), clock.Clock()
+        self._sensors = columns.Columns(text_in=self._context, angles_in=columns.listed(angles))
         self._log, self._next_id = Log([], np.zeros(0, np.int64)), 0
 
     def observe(self, x: Row, at: Any = None) -> Verdict:
@@ -228,6 +231,7 @@ class Monitor(Saveable):
     def summary(self) -> dict[str, Any]:
         """Return the parameters, the counts and a check of the detector."""
         parameters = self._parameters | {"context": list(self._context)}
+        parameters["angles"] = list(self._sensors.angles_in)
         facts: dict[str, Any] = {"model": self._kind, "parameters": parameters}
         if self._sensors.count is None:
             return facts
@@ -256,7 +260,7 @@ class Monitor(Saveable):
         self._log.pass_to(self._next_id)
 
     def _start(self, x: Any, count: int, at: Any, *, table: bool) -> None:
-        settings, fixed = self._settings, columns.Columns(text_in=self._context)
+        settings, fixed = self._settings, copy.copy(self._sensors)
         if count > WIDE and self._parameters["lags"] == "auto":
             settings = settings._replace(lags=0)
         if not 0 < count * (settings.lags + 1) <= columns.MOST_COLUMNS:
@@ -267,8 +271,8 @@ class Monitor(Saveable):
         clock.require_time(at, settings.span)
         fixed.fix(x, count, table=table)
         own = fixed.count or 0
-        context = (np.arange(count) >= own).astype(np.int64)  # the indicators of text
-        context[columns.positions("context", self._context, fixed.names, own)] = 1
+        named = columns.positions("context", self._context, fixed.names, own)
+        context = np.isin(fixed.owners(), named).astype(np.int64)
         if context.all():
             raise InputError("Every column is context, so none is left to watch. Name fewer.")
         self._watcher, self._sensors = Watcher(settings, context), fixed
@@ -302,13 +306,26 @@ class Monitor(Saveable):
         while done < len(X):
             request = judge(*watcher.buffers(), X, times, out, status)
             stop = now.cursor if request else len(X)
+            readings = X[done:stop]
+            if self._sensors.angles:
+                readings = self._in_degrees(readings, out[done:stop])
             holed = gaps or np.count_nonzero(self._log.absent)
             if holed or stop > done + 1 or status[done] >= verdict.ALARM:
-                self._note(X[done:stop], times[done:stop], status[done:stop], out[done:stop])
+                self._note(readings, times[done:stop], status[done:stop], out[done:stop])
             self._next_id, done = self._next_id + int(stop - done), stop
             if request:
                 watcher.answer(request)
                 self._follow_changes(request, times, status, done)
+
+    def _in_degrees(self, X: Floats, out: Floats) -> Floats:
+        """Join each angle's cosine and sine again, in the verdicts and in a copy of the rows."""
+        places, readings = self._sensors.angles, X.copy()
+        sines = slice(-len(places), None)
+        shares, expected = np.hsplit(out[:, SHARES:], 2)
+        shares[:, places] += shares[:, sines]
+        for each in readings, expected:
+            each[:, places] = angles.of(each[:, places], each[:, sines])
+        return readings
 
     def _note(self, X: Floats, times: Floats, status: Ints, out: Floats) -> None:
         gaps, alarmed = np.isnan(X), status >= verdict.ALARM
@@ -323,11 +340,13 @@ class Monitor(Saveable):
                 self._log.alarm(self._next_id + i, times.item(i), X[i], out[i])
 
     def _follow_changes(self, request: int, times: Floats, status: Ints, done: int) -> None:
+        owners = np.array(self._sensors.owners())
         if request & (verdict.MILD | verdict.LASTING):
             sensor = self._log.adapted(self._next_id - 1, times.item(done - 1))
-            self._watcher.adapt(request, sensor)
+            self._watcher.adapt(request, np.flatnonzero(owners == sensor))
             status[done - 1] = verdict.NEW_NORMAL
         if self._log.standing and request & (verdict.RETURNED | verdict.UNFAMILIAR):
             last = done if request & verdict.UNFAMILIAR else done - 1
             row = self._next_id + last - done
-            self._log.returned(int(row), times.item(last), self._watcher.displaced())
+            displaced = owners[self._watcher.displaced()].tolist()
+            self._log.returned(int(row), times.item(last), displaced)

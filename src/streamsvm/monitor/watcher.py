@@ -120,8 +120,8 @@ class Watcher:
         if request & verdict.OVER:
             self._review_run()
 
-    def adapt(self, request: int, sensor: int) -> None:
-        """Take a lasting change of a sensor as normal, and watch for the sensor to return."""
+    def adapt(self, request: int, columns: Ints) -> None:
+        """Take a lasting change of a sensor's columns as normal, and watch for them to return."""
         present = self.present
         if self.reference is None:
             self.reference = present.scratch()._replace(
@@ -131,7 +131,7 @@ class Watcher:
                 held_sums=np.empty((0, 0)),
             )
             present.awaited = not request & verdict.MILD
-        self.reference.sensors["displaced"][sensor], self.now.displaced = k.few, 1
+        self.reference.sensors["displaced"][columns], self.now.displaced = k.few, 1
         if request & verdict.MILD:
             normal.absorb(present.normal)
         else:

@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from streamsvm import clock, columns
 from streamsvm.errors import InputError
+from streamsvm.forecast.direction import DirectionForecaster
 from streamsvm.forecast.forecaster import Forecaster
 from streamsvm.forecast.job import ForecastJob
 from streamsvm.monitor.job import MonitorJob
@@ -17,9 +18,11 @@ from streamsvm.run import executors
 from streamsvm.run.fleet import FAILED, Batch, Fleet, Job, Jobs, Outcome
 from streamsvm.run.runner import Listener, Runner, Source
 
+Model: TypeAlias = Forecaster | DirectionForecaster | Monitor
+
 
 def run_by(
-    model: Forecaster | Monitor,
+    model: Model,
     frame: Any,
     by: str,
     *,
@@ -60,9 +63,9 @@ def run_by(
     >>> list(run_by(Monitor(), rows, by="pump"))
     ['pump', 'score', 'p_value', 'alarm', 'status', 'cause', 'reading', 'expected']
     """
-    if not isinstance(model, Forecaster | Monitor) or model.export().get("next_id"):
+    if not isinstance(model, Model) or model.summary().get("rows", {}).get("seen"):
         raise InputError("model must be a new Forecaster() or Monitor(), which has seen no row.")
-    if isinstance(model, Forecaster) == (target is None):
+    if isinstance(model, Monitor) != (target is None):
         raise InputError("A Forecaster needs a `target`, and a Monitor takes none.")
     if not isinstance(by, Hashable) or by in (*ForecastJob.COLUMNS, *MonitorJob.COLUMNS):
         raise InputError(f"`by` must be one column, not named like a result column; got {by!r}.")
@@ -86,20 +89,21 @@ def run_by(
     )
 
 
-def _also_named(model: Forecaster | Monitor, features: Sequence[str]) -> list[str]:
+def _also_named(model: Model, features: Sequence[str]) -> list[str]:
     parameters = model.summary()["parameters"]
-    listed = parameters["known" if isinstance(model, Forecaster) else "context"]
-    named = () if isinstance(listed, str) else listed
+    listed = parameters["context" if isinstance(model, Monitor) else "known"]
+    named = dict.fromkeys([*(() if isinstance(listed, str) else listed), *parameters["angles"]])
     return [name for name in named if isinstance(name, str) and name not in features]
 
 
-def _job(model: Forecaster | Monitor, names: list[Any]) -> tuple[Job, list[int]]:
+def _job(model: Model, names: list[Any]) -> tuple[Job, list[int]]:
     """Return the job for columns with these names, and the positions that may hold text."""
     parameters = model.summary()["parameters"]
-    if isinstance(model, Forecaster):
+    parameters["angles"] = columns.positions("angle", parameters["angles"], names, len(names))
+    if not isinstance(model, Monitor):
         if not isinstance(known := parameters["known"], str):
             parameters["known"] = columns.positions("known", known, names, len(names))
-        return ForecastJob(Forecaster(**parameters)), list(range(len(names)))
+        return ForecastJob(type(model)(**parameters)), list(range(len(names)))
     context = columns.positions("context", parameters["context"], names, len(names))
     by_position = Monitor(**parameters | {"context": context})  # a job's rows have no names
     return MonitorJob(by_position, list(map(str, names))), context

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from streamsvm import words
 from streamsvm.columns import Columns
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.errors import InputError
@@ -66,11 +65,10 @@ def search(
 
 
 def _model_rows(rows: Rows, settings: dict[str, Any]) -> tuple[Floats, Floats, float]:
-    sensors = Columns(text_in=None)
+    sensors = Columns(text_in=None, angles_in=settings.get("angles", []))
     X = sensors.table(rows.X)
     sensors.fix(rows.X, X.shape[1], table=True)
-    owners = [*range(rows.X.shape[1]), *np.repeat(list(sensors.known), words.INDICATORS)]
-    known = np.isin(owners, settings["known"])
+    known = np.isin(sensors.owners(), settings["known"])
     Z, t, unit = model_rows(
         X, np.asarray(rows.y), rows.at, settings["lags"], settings["horizon"], known
     )

@@ -28,7 +28,7 @@ def from_1(old: dict[str, Any]) -> dict[str, Any]:
     return {
         "parameters": parameters | {"known": "all" if horizon > 1 else "auto"},
         "known": None,
-        "sensors": old["sensors"] | {"text_in": [], "known": []},
+        "sensors": old["sensors"] | {"text_in": [], "known": [], "angles_in": [], "angles": []},
         "clock": old["clock"],
         "next_id": old["next_id"],
         "thin_at": 8000,

@@ -28,7 +28,7 @@ def from_1(old: dict[str, Any]) -> dict[str, Any]:
         "parameters": old["parameters"],
         "settings": settings,
         "context": [],
-        "sensors": sensors | {"text_in": [], "known": []},
+        "sensors": sensors | {"text_in": [], "known": [], "angles_in": [], "angles": []},
         "clock": now,
         "next_id": old.get("next_id", 0),
         "log": {
