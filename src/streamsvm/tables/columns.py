@@ -34,7 +34,7 @@ Columns = Sequence[Sequence[str]]
 
 def decide_kinds(layout: Layout, columns: Columns, options: ReadOptions, live: bool) -> None:
     """Set the kind and the decimal mark of each column."""
-    missing = numbers.Missing(options.missing)
+    missing = numbers.Missing([*options.missing, *layout.missing])
     layout.kinds = [_kind(cells, missing) for cells in columns]
     counts = [
         Counter(filter(None, map(numbers.shown_mark, cells if kind == NUMBER else ())))

@@ -31,6 +31,7 @@ class Heading(NamedTuple):
     start: int
     certain: bool
     """False if lines yet to come could show that the supposed data is part of a title."""
+    hash_keys: bool
 
 
 def header_cells(row: list[str], delimiter: str) -> list[str]:
@@ -51,7 +52,8 @@ def find_heading(records: Records, delimiter: str, header_line: int | None) -> H
         require_width(len(row), line)
     kinds = [list(map(kind_of, trimmed(row))) for row in rows]
     below = skipped + 1 if header_line else _below_titles(kinds) if header_line is None else 0
-    body = [i for i in range(below, len(rows)) if _has_value(kinds[i]) and not _is_comment(rows[i])]
+    comments = _comments(rows, kinds)
+    body = [i for i in range(below, len(rows)) if _has_value(kinds[i]) and i not in comments]
     if not (body := body[-_BODY:]):
         return None
     width = Counter(len(rows[i]) for i in reversed(body)).most_common(1)[0][0]
@@ -60,7 +62,7 @@ def find_heading(records: Records, delimiter: str, header_line: int | None) -> H
     filled = max(len(kinds[i]) for i in body)
 
     def fits(i: int) -> bool:
-        return len(kinds[i]) <= width and len(rows[i]) >= filled and not _is_comment(rows[i])
+        return len(kinds[i]) <= width and len(rows[i]) >= filled and i not in comments
 
     first = next(
         (i for i in range(below, body[-1]) if fits(i) and _agrees(kinds[i], usual)), body[-1]
@@ -70,19 +72,22 @@ def find_heading(records: Records, delimiter: str, header_line: int | None) -> H
     else:
         header = _find_header(rows, kinds, first, usual)
 
+    keyed = any(_is_comment(rows[i]) and i not in comments for i in range(below, len(rows)))
     if header is None:
         start = first
         while start and fits(start - 1) and (header_line == 0 or _is_data(kinds[start - 1])):
             start -= 1
         certain = len(body) > 2 or 2 * kinds[first].count(TEXT) < len(kinds[first])
-        return Heading([""] * filled, None, start, certain)
+        return Heading([""] * filled, None, start, certain, keyed)
     start = header + 1
     while start < body[-1] and (not kinds[start] or _is_units(rows[start], kinds[start], usual)):
         start += 1
     names = header_cells(rows[header], delimiter)
+    if {header, header + 1} <= comments:  # the mark is on the units too, so no part of a name
+        names = [name.removeprefix("#") for name in names[:1]] + names[1:]
     if len(names) < filled and (len(rows[header]) < filled or delimiter == " "):
         names = _complete(names, [rows[i] for i in body], usual, lines[header], lines[body[0]])
-    return Heading(names + [""] * (filled - len(names)), header, start, True)
+    return Heading(names + [""] * (filled - len(names)), header, start, True, keyed)
 
 
 def _below_titles(kinds: list[list[str]]) -> int:
@@ -102,6 +107,21 @@ def _has_value(kinds: list[str]) -> bool:
 
 def _is_comment(row: list[str]) -> bool:
     return bool(row) and row[0].startswith("#") and kind_of(row[0]) == TEXT
+
+
+def _comments(rows: list[list[str]], kinds: list[list[str]]) -> set[int]:
+    """Return the rows that begin with #, but for keys such as #1 in a first column of words."""
+    marked = {i for i, row in enumerate(rows) if _is_comment(row)}
+    valued = {i for i, row in enumerate(kinds) if _has_value(row)}
+    if any(kinds[i][0] != TEXT for i in valued - marked):
+        return marked
+
+    def is_key(i: int) -> bool:
+        named = any(_is_words(kinds[k]) and len(rows[k]) == len(rows[i]) for k in range(i))
+        rest = rows[i][0][1:]
+        return rest[:1].isalnum() and kind_of(rest) != TIME and (named or rest.isdecimal())
+
+    return {i for i in marked if not (i in valued and is_key(i))}
 
 
 def _is_data(kinds: list[str]) -> bool:
@@ -148,9 +168,10 @@ def _find_header(
         return wide and words > 0 and 2 * (len(kinds[i]) - kinds[i].count(EMPTY)) >= wanted
 
     def merit(i: int) -> tuple[int, bool, bool]:
-        names = set(map(folded, rows[i])) - {"", "#"}
+        names = set(trimmed(rows[i])) - {"", "#"}
         remark = _is_comment(rows[i]) or rows[i][0].strip().endswith(":")
-        return min(len(names), wanted), not remark, any(map(TIME_NAME.fullmatch, names))
+        timed = any(TIME_NAME.fullmatch(folded(name)) for name in names)
+        return min(len(names), wanted), not remark, timed
 
     candidates = [i for i in range(first) if could_name(i)]
     candidates = [i for i in candidates if not _has_value(kinds[i])] or candidates

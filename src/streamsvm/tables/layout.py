@@ -21,6 +21,8 @@ class Layout:
     """The header and the rows of units below it, which are skipped wherever they come again."""
     short_rows: bool = False
     """Whether the writer leaves off empty cells at the end of a row."""
+    hash_keys: bool = False
+    """Whether the first column holds keys such as #1, which are no comments."""
     base: int = 1
     """The first index of sparse features."""
     kinds: list[str] = field(default_factory=list)
@@ -40,6 +42,11 @@ class Layout:
     date_order: str | None = None
     time_unit: str | None = None
     """The unit of times that are numbers."""
+
+    @property
+    def missing(self) -> list[str]:
+        """The words for a gap that the format has of its own: MM in the tables of NDBC's buoys."""
+        return ["MM"] if self.names[:3] in (["YY", "MM", "DD"], ["YYYY", "MM", "DD"]) else []
 
     def index(self, column: str) -> int:
         """Find a column by its header, regardless of case and outer spaces, or its position."""

@@ -4,14 +4,30 @@ import codecs
 import re
 import time
 import zlib
+from math import inf
+
+import charset_normalizer
 
 from streamsvm.tables.errors import MAX_LINE, TableError
 from streamsvm.tables.feeds import Feed
 from streamsvm.tables.source import packing
 
-_EXCEL_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_WESTERN = "cp1252"  # nearly any bytes are valid in it, so the user is told when it is assumed
 _SKIPPED_AT_ONCE = 4096
 _HOLE = bytes(4)  # begins a file that was truncated under a writer that does not append
+
+
+def _encoding_of(data: bytes) -> str | None:
+    """Choose among Excel's encodings by validity alone: tags and units score badly as prose."""
+    match = charset_normalizer.from_bytes(
+        data,
+        cp_isolation=["ascii", "utf_8", "utf_16", _WESTERN],
+        preemptive_behaviour=False,
+        steps=1,
+        chunk_size=1,
+        threshold=inf,
+    ).best()
+    return match.encoding if match else None
 
 
 class Lines:
@@ -27,6 +43,8 @@ class Lines:
         The text after the last line end.
     encoding
         None for as long as the text is ASCII, which says nothing about the rest.
+    assumed
+        Whether the text was found to be Windows-1252, and the user has yet to be told.
     draining
         Whether the feed is to be left alone from now on.
     """
@@ -36,6 +54,7 @@ class Lines:
         self.waiting: list[str] = []
         self.used = self.checksum = 0
         self.cut, self.ended, self.draining = "", False, False
+        self.assumed = False
         self._decoder: codecs.IncrementalDecoder | None = None
         self._undecoded, self._after_return, self._begun = b"", False, False
 
@@ -86,13 +105,13 @@ class Lines:
         if self.encoding is None and self._decoder is None:
             block = self._undecoded + block
             end = len(block) if self.ended else max(block.rfind(b"\n"), block.rfind(b"\r")) + 1
-            if block[:end].isascii():
+            # Whole characters only: a line end has two bytes in UTF-16.
+            whole = block if self.ended else block[: end - end % 2]
+            if (found := _encoding_of(whole) if whole else "ascii") == "ascii":
                 self._undecoded = block[end:]
                 self._require_short(len(self._undecoded))
                 return block[:end].decode("ascii")
-            import chardet
-
-            self.encoding = chardet.detect(block, include_encodings=_EXCEL_ENCODINGS)["encoding"]
+            self.encoding, self.assumed = found, found == _WESTERN
         try:
             if self._decoder is None:
                 "".encode(self.encoding or "")  # refuses the codecs that are not for text

@@ -18,7 +18,7 @@ def describe_layout(layout: Layout, lines: Lines) -> list[str]:
     """Return a line on the format and, if there is a time, a line on that."""
     parts = [_FORMATS.get(layout.format) or _text_format(layout.delimiter), lines.feed.note]
     if lines.encoding and not lines.feed.format:
-        parts.append(lines.encoding.lower().removesuffix("-sig"))
+        parts.append(lines.encoding.lower().replace("_", "-").removesuffix("-sig"))
     marks = [name for name, mark in DECIMALS.items() if mark in layout.marks]
     if marks and (layout.format == "text" or "comma" in marks):
         parts.append(f"decimal {' or '.join(marks)}{' by column' * (len(marks) > 1)}")
@@ -29,6 +29,11 @@ def describe_layout(layout: Layout, lines: Lines) -> list[str]:
         if layout.preamble > layout.header:
             parts.append(f"data from line {layout.preamble + 1:,}")
     notes = [f"Read as {', '.join(filter(None, parts))}."]
+    if lines.assumed:
+        notes.append(
+            "Windows-1252 is assumed. If names look wrong, add --encoding, such as cp1251."
+        )
+        lines.assumed = False
     if layout.time:
         names = " + ".join(quoted(layout.names[j]) for j in layout.time)
         how = TIME_UNITS.get(layout.time_unit or "") or DATE_ORDERS.get(layout.date_order or "")

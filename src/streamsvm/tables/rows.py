@@ -57,6 +57,8 @@ class RowReader:
             spread = 0 if records.used else len(text)  # line breaks within quotes
             if spread >= MAX_ROW_LINES:
                 raise self._unclosed()
+            if lines.assumed:
+                self._point_out_encoding(text)
             rows = self.keep(records)
             taken.cells.extend(rows.cells)
             taken.lines.extend(rows.lines)
@@ -106,6 +108,13 @@ class RowReader:
                 kept.lines.append(line)
         return kept
 
+    def _point_out_encoding(self, text: list[str]) -> None:
+        """Report the first line that rests on an encoding which was assumed after the start."""
+        numbered = enumerate(text, self.lines.used + 1)
+        if first := next((place for place in numbered if not place[1].isascii()), None):
+            self.gaps.add("Changes from ASCII to Windows-1252 (if wrong, add --encoding)", [first])
+            self.lines.assumed = False
+
     def _all_regular(self, rows: list[list[str]]) -> bool:
         """Tell, quickly, that no row needs a closer look."""
         width, lengths = len(self.layout.names), set(map(len, rows))
@@ -135,7 +144,7 @@ class RowReader:
             return True
         if header_cells(row, layout.delimiter) in layout.head:
             return False
-        first_is_text = layout.kinds[:1] == [TEXT]
+        first_is_text = layout.hash_keys or layout.kinds[:1] == [TEXT]
         remark = row[0].startswith("#") and kind_of(row[0]) == TEXT and (short or not first_is_text)
         timeless = any(not "".join(row[j : j + 1]).strip() for j in layout.time)
         summary = _is_summary(row[0]) and bool(layout.kinds) and (timeless or not first_is_text)

@@ -84,7 +84,7 @@ def _structure(text: list[str], lines: Lines, source: Source, last_chance: bool)
     if heading is None or not (heading.certain or last_chance):
         return None
     names = [name or f"column {j}" for j, name in enumerate(heading.names, 1)]
-    layout = Layout(converted or "text", names, delimiter)
+    layout = Layout(converted or "text", names, delimiter, hash_keys=heading.hash_keys)
     layout.preamble = records.lines[heading.start] - 1
     if heading.header is not None:
         layout.header = records.lines[heading.header]

@@ -28,7 +28,7 @@ class Converter:
 
     def __init__(self, layout: Layout, missing: Sequence[str], gaps: Gaps, scan: Scan | None):
         self._layout, self._gaps, self._scan = layout, gaps, scan
-        self._missing = numbers.Missing(missing)
+        self._missing = numbers.Missing([*missing, *layout.missing])
 
     def numbers(self, rows: CellRows, columns: Columns, j: int) -> NDArray[np.float64]:
         """Return column `j` as numbers."""
