@@ -49,3 +49,19 @@ def test_future_times_takes_a_count(steps):
 def test_known_is_a_word_or_a_list(known):
     with pytest.raises(InputError, match="known"):
         Forecaster(known=known)
+
+
+def test_old_rows_without_a_label_do_not_hold_on_to_their_past():
+    y = np.random.default_rng(0).normal(size=20_000)
+    y[::20] = np.nan
+    forecaster = Forecaster(window=10, lags=1, C=1.0)
+    forecaster.stream(None, y)
+    assert len(forecaster.export()["engine"]["history"]["X"]) < 8000
+    forecaster.label(20, 0.5)
+    assert forecaster.summary()["rows"]["waiting"] == 999
+
+
+def test_an_empty_forecaster_has_no_row_and_a_span_needs_two_ends():
+    assert Forecaster().row_at("2024-01-01") is None
+    with pytest.raises(ValueError, match="a first and a last"):
+        Forecaster().forget(between=(1,))

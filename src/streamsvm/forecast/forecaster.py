@@ -216,6 +216,8 @@ class Forecaster(Saveable):
 
     def row_at(self, time: Any) -> int | None:
         """Return the id of the last row at or before a time, or None if it is no longer held."""
+        if self._next_id == 0:
+            return None
         history, earlier = self._engine.history, self._between(None, clock.seconds(time))
         if not earlier.any():
             return None
@@ -235,6 +237,8 @@ class Forecaster(Saveable):
         """
         if ids is None and between is None:
             raise InputError("Say which rows to forget, with `ids` or `between`.")
+        if between is not None and np.shape(np.array(between, object)) != (2,):
+            raise InputError(f"`between` takes a first and a last time; got {between!r}.")
         history = self._engine.history
         gone = np.zeros(history.n, bool) if between is None else self._between(*between)
         for row_id in () if ids is None else ids if isinstance(ids, Iterable) else [ids]:

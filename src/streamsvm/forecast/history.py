@@ -135,19 +135,19 @@ class History:
     def thin(self, labels: int, first_open: int, reach: int) -> None:
         """Keep the newest labels and the rows that may yet get one, each with `reach` rows before.
 
-        Of older labels, keep as many as the profiles of a timed series need.
+        Of older labels, keep as many as the profiles of a timed series need. A row that waits
+        among those is past the window, and is kept alone.
         """
         table, labelled = self.table, np.flatnonzero(self.table[KNOWN] < np.inf)
-        needed = (table[KNOWN] == np.inf) & ((table[ID] >= first_open) | ~np.isnan(table[Y]))
+        waiting = (table[KNOWN] == np.inf) & ((table[ID] >= first_open) | ~np.isnan(table[Y]))
+        old = labelled[:-labels]
+        needed = waiting & (np.arange(self.n) > old.max(initial=-1))
         needed[labelled[-labels:]] = needed[-1] = True
         following = np.minimum.accumulate(np.where(needed, np.arange(self.n), self.n)[::-1])[::-1]
-        kept = following - np.arange(self.n) <= reach
-        old = labelled[:-labels]
-        old = (
-            old[table[TIME, old] > table[TIME, labelled[-1]] - (features.VISITS[1] + 1) * 7 * DAY]
-            if len(old)
-            else old
-        )
+        kept = waiting | (following - np.arange(self.n) <= reach)
+        if len(old):
+            oldest = table[TIME, labelled[-1]] - (features.VISITS[1] + 1) * 7 * DAY
+            old = old[table[TIME, old] > oldest]
         slots = table[WALL, old] // (DAY / features.SLOTS / 2)
         kept[old[np.diff(slots, prepend=-np.inf) > 0]] = True
         self._gaps[: self.n][np.diff(kept, prepend=True) & kept] = False  # what filled them goes
