@@ -15,6 +15,9 @@ FAST, SLOW, SLOWEST, SHARPNESS = 0.1, 0.01, 0.002, 12
 TRIAL = 1.2
 """A member that joins late begins with this many times the least error."""
 
+FAR_BEHIND = 1.4
+"""At this many times the least loss, a member has a fiftieth of the leader's weight."""
+
 _TINY = 1e-300
 
 
@@ -54,6 +57,11 @@ class Blend:
             powers = [(least / loss) ** SHARPNESS for loss in losses]
         total = sum(powers)
         return [power / total for power in powers]
+
+    def is_far_behind(self, member: int) -> bool:
+        """Say whether both averages of a member's error are far over those of some other."""
+        fast, slow = self.fast[member] / FAR_BEHIND, self.slow[member] / FAR_BEHIND
+        return any(a < fast and b < slow for a, b in zip(self.fast, self.slow, strict=True))
 
     def mixed(self, members: list[float]) -> float:
         """Return the weighted mean, about the last member so that equal ones give its value."""

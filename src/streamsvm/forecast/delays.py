@@ -92,9 +92,9 @@ def find(
     rho = _persistence(given[:, : len(inputs)], t)
     curved = np.hstack([given, np.minimum(given[:, : len(inputs)] ** 2, CURVE_CAP)])
     basis, change = _basis(_differences(curved, rho)), _differences(t, rho)
+    prices = _prices(len(t))
     worths = [
-        _worth(basis, _differences(_candidates(past(j)), rho), change, _prices(len(t))).max()
-        for j in inputs
+        _worth(basis, _differences(_candidates(past(j)), rho), change, prices).max() for j in inputs
     ]
     doubt = DOUBT + 2 * math.log(len(inputs))
     if max(worths) <= doubt + (0 if sparse else DENSE_GAIN * len(t)):
@@ -103,7 +103,7 @@ def find(
     inputs = np.sort(inputs[np.argsort(worths)[-count:]])
     pasts = [past(j) for j in inputs]
     candidates = np.hstack([_candidates(values) for values in pasts])
-    prices = np.tile(_prices(len(t)), len(inputs))
+    prices = np.tile(prices, len(inputs))
     rho = _persistence(candidates[:, list(_choose(candidates, t, prices, 0.0))], t)
     earned = _choose(candidates, t, prices, rho)
     boxes = np.array([(j, *shape) for j in inputs for shape in np.tile(SHAPES, (2, 1))])

@@ -15,7 +15,7 @@ from streamsvm.forecast.blend import Blend, Guess
 from streamsvm.forecast.design import FeatureDesign
 from streamsvm.forecast.history import History
 from streamsvm.forecast.intervals import SLOTS, Intervals
-from streamsvm.forecast.pool import Learner, Member
+from streamsvm.forecast.pool import PLAIN, Learner, Member
 
 FIRST_FIT = 4
 LEAST_PERIOD = 100
@@ -26,6 +26,9 @@ SPARSE_PERIOD = 0.25
 
 STRAIN = 8
 """It is also rebuilt after this many labels in a row that lie far out on the present scales."""
+
+REVIEW = 100
+"""After each this many labels, a special member that is far behind rests until the next rebuild."""
 
 REPLAYED = 256
 """After a correction, this many of the newest labels are predicted again to judge the members."""
@@ -180,9 +183,16 @@ class Engine:
             schedule.patience *= 1 if outgrown else 2  # the scales may need more rows to follow
             self._rebuild()
             return
+        if (schedule.due - schedule.learned) % REVIEW == 0:
+            self._rest_losers()
         for each in self.pool:
             if each and newer < each.member.window:
                 each.learn(plan, row, self._raw[0], self._z[0], y)
+
+    def _rest_losers(self) -> None:
+        for k, each in enumerate(self.pool):
+            if each and each.member.sees != PLAIN and self.blend.is_far_behind(k):
+                self.pool[k] = None
 
     def _period(self) -> int:
         """Return the number of labels until the next rebuild."""
