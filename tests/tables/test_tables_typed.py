@@ -1,9 +1,19 @@
 """Encodings, marks that look like comments, and files whose cells have types."""
 
+import json
+import zlib
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from streamsvm.tables import ReadOptions, TableError, open_table
-from tests.tables.reading import drain, read
+from tests.tables.reading import drain, read, stamp
 
 EXCEL = ["utf-8", "utf-8-sig", "utf-16-le", "utf-16-be", "cp1252"]
 WORDS = ["T °C", "µS", "Zähler", "m³", "°", "€ ± ½ – (°F)"]
@@ -111,3 +121,177 @@ def test_a_buoys_table_has_commented_names_and_units_and_its_own_gap(saved):
         assert table.kinds[5:] == ["number", "number", "empty"]
         assert drain(table, [6]) == [None] * 29 + [0.5]
         assert table.gap_notes() == []
+
+
+@pytest.fixture
+def parquet(tmp_path):
+    def parquet(**columns):
+        pq.write_table(pa.table(columns), path := tmp_path / "plant.parquet")
+        return path
+
+    return parquet
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def workbook(rows, edit=lambda book: None):
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        edit(book)
+        book.save(path := tmp_path / "plant.xlsx")
+        return path
+
+    return workbook
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_parquet_rows_of_nulls_stay_as_gaps(parquet, width):
+    values = [None] * 1500 + [1.5, None, 2.5, None]
+    got = read(parquet(**dict.fromkeys("ab"[:width], values)))
+    assert got.rows == [[value] * width for value in values]
+
+
+def test_no_parquet_row_is_taken_for_a_header_a_comment_or_a_total(parquet):
+    words = ["unit", "# note", "Total", "two\nlines", None]
+    got = read(parquet(unit=words, x=[None, 1.5, 2.5, 3.5, 4.5]))
+    assert (got.rows, got.gaps) == ([[None], [1.5], [2.5], [3.5], [4.5]], "")
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+@pytest.mark.parametrize("name", ["time", "elapsed"])
+def test_a_duration_is_a_time_in_seconds(parquet, name, unit):
+    seconds = [0, 10, 90_000, 400_000]
+    spans = pa.array([timedelta(seconds=s) for s in seconds], pa.duration(unit))
+    got = read(parquet(**{name: spans}, x=[1.5] * 4))
+    assert (got.at, got.rows) == (seconds, [[1.5]] * 4)
+    assert got.batches[0].times == ["0:00:00", "0:00:10", "25:00:00", "111:06:40"]
+
+
+def test_a_duration_beside_timestamps_is_a_reading_in_seconds(parquet):
+    days = [datetime(2024, 1, 1), datetime(2024, 1, 2)]
+    got = read(parquet(cycle=[timedelta(seconds=1.125), None], when=days))
+    assert (got.rows, got.at) == ([[1.125], [None]], [stamp(2024, 1, 1), stamp(2024, 1, 2)])
+
+
+@pytest.mark.parametrize("name", [None, "sample"])
+def test_a_stored_index_is_no_sensor(tmp_path, name):
+    frame = pd.DataFrame({"x": [1.5, 2.5, 0.5]}, pd.Index([3, 40, 17], name=name))
+    frame.to_parquet(path := tmp_path / "plant.parquet")
+    assert read(path).rows == [[1.5], [2.5], [0.5]]
+
+
+def test_an_index_of_times_is_the_time(tmp_path):
+    times = pd.date_range("2024-10-27", periods=6, freq="h", tz="Europe/Paris")
+    frame = pd.DataFrame({"serviced": pd.date_range("2020", periods=6), "x": 1.5}, times)
+    frame.to_parquet(path := tmp_path / "plant.parquet")
+    assert read(path).at == [moment.timestamp() for moment in times]
+    assert read(path, time="serviced").at[0] == stamp(2020, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        (pa.array([Decimal("1.100"), None, Decimal("-6.125")]), [1.1, None, -6.125]),
+        (pa.array([True, None, False]), [1, None, 0]),
+        (pa.array([0.1, np.nan, None], pa.float32()), [float(np.float32(0.1)), None, None]),
+        (pa.array([2**63, None, 7], pa.uint64()), [2**63, None, 7]),
+        (pa.array([6.125, None, 6.125]).dictionary_encode(), [6.125, None, 6.125]),
+        (pa.array(["1.5", None, "2"], pa.string_view()), [1.5, None, 2]),
+    ],
+    ids=lambda value: str(getattr(value, "type", "")),
+)
+def test_parquet_types_of_numbers(parquet, column, values):
+    got = read(parquet(x=column))
+    assert (got.rows, got.gaps) == ([[value] for value in values], "")
+
+
+@pytest.mark.parametrize(
+    "kind", [pa.string_view(), pa.large_string(), pa.dictionary(pa.int8(), pa.string())], ids=str
+)
+def test_parquet_types_of_text(parquet, kind):
+    with open_table(str(parquet(unit=pa.array(["a,b", '"c"'], kind), x=[1.5, 2]))) as table:
+        assert keys_of(table) == ["a,b", '"c"']
+
+
+def test_a_date_and_a_time_of_day_are_one_time(parquet, workbook):
+    days, clocks = [date(2024, 1, 31), date(2024, 2, 1)], [time(14, 5), time(9)]
+    rows = [["day", "clock", "x"], *zip(days, clocks, [1.5, 2], strict=True)]
+    for path in parquet(day=days, clock=clocks, x=[1.5, 2]), workbook(rows):
+        assert read(path).at == [stamp(2024, 1, 31, 14, 5), stamp(2024, 2, 1, 9)]
+
+
+@pytest.mark.parametrize("options", [{}, {"decimal": "comma"}])
+def test_a_decimal_comma_in_text_leaves_stored_numbers_alone(parquet, workbook, options):
+    notes, values = ["1,5", "2,5", "1.234"], [6.125, 7.375, 1.0]
+    rows = [["note", "x"], *zip(notes, values, strict=True)]
+    for path in parquet(note=notes, x=values), workbook(rows):
+        third = 1234 if options else None
+        assert read(path, **options).rows == [[1.5, 6.125], [2.5, 7.375], [third, 1]]
+
+
+def test_a_stored_infinity_is_a_reported_gap_and_a_declared_value_a_silent_one(parquet):
+    got = read(parquet(x=[1.5, np.inf, -200]), missing=("-200",))
+    assert got.rows == [[1.5], [None], [None]]
+    assert "1 ('inf' on line 3)" in got.gaps
+
+
+def test_a_workbooks_errors_are_reported_gaps(workbook):
+    got = read(workbook([["a", "b"], [1.5, 2], ["#DIV/0!", "#REF!"], [3, "#N/A"]]))
+    assert got.rows == [[1.5, 2], [None, None], [3, None]]
+    assert "1 ('#DIV/0!' on line 3)" in got.gaps
+    assert "1 ('#REF!' on line 3)" in got.gaps
+
+
+def test_a_hidden_sheet_is_read_only_by_name(workbook):
+    def add_lookup(book):
+        lookup = book.create_sheet("Lookup", 0)
+        lookup.sheet_state, book.active = "hidden", 1
+        for i in range(20):
+            lookup.append([i / 2, i * i])
+
+    path = workbook([["x"], [1.5], [2.5]], add_lookup)
+    assert read(path).rows == [[1.5], [2.5]]
+    assert len(read(path, sheet="Lookup").rows) == 20
+
+
+def test_hours_past_a_day_are_a_time(workbook):
+    hours = [23, 24, 25.5, 49, 120]
+
+    def show_hours(book):
+        for cell in book.active["A"][1:]:
+            cell.number_format = "[h]:mm"
+
+    got = read(workbook([["run", "x"], *([h / 24, 1.5] for h in hours)], show_hours))
+    assert (got.at, got.gaps) == ([3600 * h for h in hours], "")
+
+
+def test_a_stray_cell_far_away_is_refused_and_a_format_there_is_harmless(workbook):
+    rows = [["x"], [1.5], [2.5]]
+    with pytest.raises(TableError, match="as far as CM1048576"):
+        read(workbook(rows, lambda book: book.active.cell(1_048_576, 91, "x")))
+
+    def format_only(book):
+        book.active["CM1048576"].number_format = "0.00"
+
+    assert read(workbook(rows, format_only)).rows == rows[1:]
+
+
+def test_typed_files_resume_and_their_checksums_stay_those_of_saved_runs(parquet, workbook):
+    days = [datetime(2024, 1, day, 6) for day in (1, 2, 3)]
+    units, values = ["a", "b,c", "d"], [6.125, None, 2.0]
+    rows = [["t", "unit", "x"], *zip(days, units, [6.125, "#DIV/0!", 2.0], strict=True)]
+    known_as = {
+        parquet(t=days, unit=units, x=values): '"t","unit","x"\n'
+        '2024-01-01 06:00:00.000000,"a",6.125\n2024-01-02 06:00:00.000000,"b,c",\n',
+        workbook(rows): 't,unit,x\n2024-01-01 06:00:00,a,6.1250\n2024-01-02 06:00:00,"b,c",\n',
+    }
+    for path, text in known_as.items():
+        with open_table(str(path)) as table:
+            table.read(2, [2])
+            position = json.loads(json.dumps(table.position()))
+        assert (position["lines"], position["checksum"]) == (3, zlib.crc32(text.encode()))
+        with open_table(str(path), resume=position) as table:
+            assert drain(table, [2]) == [2]
+        with pytest.raises(TableError, match="another file"):
+            open_table(str(path), resume=position | {"checksum": 0})

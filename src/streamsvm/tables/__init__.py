@@ -1,6 +1,6 @@
 """The one reader of tables: files as people save them, pipes, and files that grow.
 
-Every format becomes lines of text (`feeds`, `converted`, `lines`), lines become rows of cells
+Every format becomes lines of text (`feeds`, `typed`, `lines`), lines become rows of cells
 (`records`, `rows`), and cells become numbers and times (`values`). The first lines decide how
 (`structure`, `columns`), and a `Layout` keeps the decision.
 """

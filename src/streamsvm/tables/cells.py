@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from streamsvm.tables.numbers import GAPS, is_number
+from streamsvm.tables.stored import Moment
 from streamsvm.tables.times import is_time
 
 EMPTY, GAP, NUMBER, TIME, TEXT = "empty", "gap", "number", "time", "text"
@@ -34,7 +35,7 @@ def kind_of(cell: str) -> str:
         return NUMBER
     if word in GAPS or _FAULT.fullmatch(word):
         return GAP
-    return TIME if is_time(cell) else TEXT
+    return TIME if isinstance(cell, Moment) or is_time(cell) else TEXT
 
 
 def is_value(cell: str) -> bool:

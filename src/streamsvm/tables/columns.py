@@ -14,6 +14,7 @@ from streamsvm.tables.cells import CODE, EMPTY, NUMBER, TEXT, TIME, TIME_NAME, f
 from streamsvm.tables.errors import TableError, quoted
 from streamsvm.tables.layout import Layout
 from streamsvm.tables.options import DECIMALS, ReadOptions
+from streamsvm.tables.stored import Number
 
 COUNTER = "counter"
 
@@ -77,6 +78,7 @@ def require_one_meaning(layout: Layout, lines: Sequence[int], columns: Columns) 
 def shows_grouping(layout: Layout, columns: Columns) -> bool:
     """Tell whether several numbers have thousands separators."""
     seen = 0
+    columns = [[cell for cell in cells if not isinstance(cell, Number)] for cells in columns]
     for cells, kind, mark in zip(columns, layout.kinds, layout.marks, strict=True):
         if mark and kind in (NUMBER, COUNTER):
             other = "," if mark == "." else "."

@@ -33,7 +33,7 @@ def find_format(lines: list[str]) -> str:
     return "libsvm" if sparse else "text"
 
 
-def given_delimiter(name: str) -> str:
+def _given_delimiter(name: str) -> str:
     """Return the character that --delimiter names."""
     delimiter = DELIMITERS.get(name, "\t" if name == r"\t" else name)
     if len(delimiter) != 1 or delimiter in '"\r\n\0':
@@ -49,8 +49,10 @@ class _Fit(NamedTuple):
     pure: bool  # all cells are
 
 
-def find_delimiter(lines: list[str]) -> str:
-    """Return the delimiter that best turns the lines into numbers and times under a header."""
+def find_delimiter(lines: list[str], given: str | None) -> str:
+    """Return the delimiter that is `given`, or that best turns the lines into a table of values."""
+    if given:
+        return _given_delimiter(given)
     lines = [line for line in lines[:_LINES] if line.strip()]
     if lines and (stated := re.fullmatch(r'"?sep=([^"])"?[,;\t]*', lines[0], re.IGNORECASE)):
         return stated[1]

@@ -7,6 +7,7 @@ import os
 import select
 import sys
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
@@ -23,7 +24,9 @@ class Feed:
     may_be_cut = False
     """Whether a last line without a line end may still be being written."""
     format: str | None = None
-    """The format that was converted to comma-separated UTF-8, if any."""
+    """The name of the format, if it has types."""
+    index: Sequence[int] = ()
+    """The columns that the file says only label its rows."""
     note = ""
     modified: int | None = None
     """When the file was last seen to change, in nanoseconds, which places it among rotated ones."""

@@ -44,6 +44,11 @@ class Layout:
     """The unit of times that are numbers."""
 
     @property
+    def typed(self) -> bool:
+        """Whether the file stores numbers and times as such."""
+        return self.format in ("xlsx", "parquet")
+
+    @property
     def missing(self) -> list[str]:
         """The words for a gap that the format has of its own: MM in the tables of NDBC's buoys."""
         return ["MM"] if self.names[:3] in (["YY", "MM", "DD"], ["YYYY", "MM", "DD"]) else []

@@ -11,6 +11,7 @@ import charset_normalizer
 from streamsvm.tables.errors import MAX_LINE, TableError
 from streamsvm.tables.feeds import Feed
 from streamsvm.tables.source import packing
+from streamsvm.tables.typed import TypedFeed
 
 _WESTERN = "cp1252"  # nearly any bytes are valid in it, so the user is told when it is assumed
 _SKIPPED_AT_ONCE = 4096
@@ -50,7 +51,7 @@ class Lines:
     """
 
     def __init__(self, feed: Feed, encoding: str | None) -> None:
-        self.feed, self.encoding = feed, "utf-8" if feed.format else encoding
+        self.feed, self.encoding = feed, None if feed.format else encoding
         self.waiting: list[str] = []
         self.used = self.checksum = 0
         self.cut, self.ended, self.draining = "", False, False
@@ -62,6 +63,11 @@ class Lines:
         """Read until `most` lines wait. A live feed is given `wait` seconds to reach `least`."""
         deadline = time.monotonic() + wait
         while len(self.waiting) < most and not (self.ended or self.draining):
+            if isinstance(self.feed, TypedFeed):
+                rows = next(self.feed.blocks, [])
+                self.waiting += rows
+                self.ended = not rows
+                continue
             patience = deadline - time.monotonic() if len(self.waiting) < least else 0.0
             block = self.feed.read(max(patience, 0.0))
             if block is None:

@@ -17,7 +17,7 @@ _FORMATS = {
 def describe_layout(layout: Layout, lines: Lines) -> list[str]:
     """Return a line on the format and, if there is a time, a line on that."""
     parts = [_FORMATS.get(layout.format) or _text_format(layout.delimiter), lines.feed.note]
-    if lines.encoding and not lines.feed.format:
+    if lines.encoding:
         parts.append(lines.encoding.lower().replace("_", "-").removesuffix("-sig"))
     marks = [name for name, mark in DECIMALS.items() if mark in layout.marks]
     if marks and (layout.format == "text" or "comma" in marks):

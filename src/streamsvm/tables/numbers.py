@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamsvm.tables.errors import TableError, quoted
+from streamsvm.tables.stored import Number
 
 GAPS = frozenset({"", "?", "-", "--", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan"})
 GAPS |= {"nat", "null", "none", "\\n"}
@@ -29,6 +30,8 @@ _FORMS = {
 
 def parse(cell: str, mark: str) -> float:
     """Return the finite number in a cell whose decimal mark is `mark`, or NaN."""
+    if isinstance(cell, Number):
+        return cell.value if isfinite(cell.value) else nan
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("–", "-")
     cell = cell.strip().strip("$€£%").strip()
@@ -54,12 +57,12 @@ def is_number(cell: str) -> bool:
 
 def is_doubtful(cell: str) -> bool:
     """Tell whether a number's one mark could be decimal or separate thousands, as in 1,234."""
-    return bool(_DOUBTFUL.fullmatch(cell)) and is_number(cell)
+    return not isinstance(cell, Number) and bool(_DOUBTFUL.fullmatch(cell)) and is_number(cell)
 
 
 def shown_mark(cell: str) -> str | None:
     """Return the decimal mark that a cell proves."""
-    if "." not in cell and "," not in cell:
+    if isinstance(cell, Number) or ("." not in cell and "," not in cell):
         return None
     marks = [mark for mark in ".," if isfinite(parse(cell, mark))]
     return marks[0] if len(marks) == 1 else None

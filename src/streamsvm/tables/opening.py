@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from streamsvm.tables.cells import EMPTY, NUMBER
+from streamsvm.tables.cells import EMPTY, NUMBER, TIME
 from streamsvm.tables.columns import (
+    COUNTER,
     decide_kinds,
     decide_time,
     require_one_meaning,
@@ -82,6 +84,11 @@ def _decide_columns(layout: Layout, lines: Lines, source: Source) -> CellRows:
     if options.decimal is None:
         require_one_meaning(layout, rows.lines, columns)
     layout.grouped |= shows_grouping(layout, columns)
+    for j in lines.feed.index:
+        if layout.kinds[j] == NUMBER:
+            layout.kinds[j] = COUNTER
+        elif layout.kinds[j] == TIME and options.time is None:
+            options = replace(options, time=layout.names[j])
     decide_time(layout, columns, options)
     if layout.time:
         at, written = converter.times(rows, columns)

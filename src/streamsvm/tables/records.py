@@ -4,7 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from streamsvm.tables.errors import TableError, quoted, require_width
 
@@ -17,6 +17,18 @@ class Records(NamedTuple):
     rows: list[list[str]]
     lines: Sequence[int]
     used: int
+
+
+class TypedLine(str):
+    """A typed file's row of `cells`. Its text is for the checksum by which a saved run knows it."""
+
+    __slots__ = ("cells",)
+    cells: list[str]
+
+
+def split_typed(lines: list[str], first: int) -> Records:
+    """Return the cells that the lines of a typed file carry."""
+    return _one_to_a_line([line.cells for line in cast(list[TypedLine], lines)], first)
 
 
 def _one_to_a_line(rows: list[list[str]], first: int) -> Records:

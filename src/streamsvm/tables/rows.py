@@ -10,7 +10,7 @@ from streamsvm.tables.gaps import Gaps
 from streamsvm.tables.heading import header_cells
 from streamsvm.tables.layout import Layout
 from streamsvm.tables.lines import Lines
-from streamsvm.tables.records import Records, split_delimited, split_json, split_sparse
+from streamsvm.tables.records import Records, split_delimited, split_json, split_sparse, split_typed
 
 _SUMMARIES = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
 _SUMMARIES |= {"min", "max", "minimum", "maximum", "count"}
@@ -84,6 +84,8 @@ class RowReader:
     def split(self, text: list[str], first: int) -> Records:
         """Split lines, of which the first has the number `first`."""
         layout = self.layout
+        if layout.typed:
+            return split_typed(text, first)
         if layout.format == "libsvm":
             return split_sparse(text, first, len(layout.names), layout.base)
         if layout.format == "jsonl":
@@ -99,7 +101,7 @@ class RowReader:
 
     def keep(self, records: Records) -> CellRows:
         """Return the records that are data."""
-        if self._all_regular(records.rows):
+        if self.layout.format == "parquet" or self._all_regular(records.rows):
             return CellRows(records.rows, list(records.lines))
         kept = CellRows([], [])
         for row, line in zip(records.rows, records.lines, strict=True):

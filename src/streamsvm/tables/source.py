@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from streamsvm.tables.converted import ParquetFeed, WorkbookFeed
 from streamsvm.tables.errors import TableError
 from streamsvm.tables.feeds import GZIP_MAGIC, Feed, FileFeed, GzipFeed, PipeFeed
 from streamsvm.tables.options import ReadOptions
 from streamsvm.tables.rotation import FollowFeed
+from streamsvm.tables.typed import ParquetFeed, WorkbookFeed
 
 MAGIC = {
     GZIP_MAGIC: "gzip",
@@ -49,4 +49,4 @@ class Source:
             raise TableError(f"--follow needs a plain text file, and {path} is {kind}.")
         if kind == "gzip":
             return GzipFeed(path)
-        return (WorkbookFeed if kind == "xlsx" else ParquetFeed)(path, self.options.sheet)
+        return WorkbookFeed(path, self.options.sheet) if kind == "xlsx" else ParquetFeed(path)

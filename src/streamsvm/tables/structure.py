@@ -4,12 +4,18 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from streamsvm.tables.cells import TEXT, is_value, kind_of
-from streamsvm.tables.dialect import ONE_COLUMN, find_delimiter, find_format, given_delimiter
+from streamsvm.tables.dialect import ONE_COLUMN, find_delimiter, find_format
 from streamsvm.tables.errors import TableError, quoted, require_width
 from streamsvm.tables.heading import TOP, find_heading, header_cells
 from streamsvm.tables.layout import Layout
 from streamsvm.tables.lines import Lines
-from streamsvm.tables.records import SPARSE_LINE, json_object, sparse_pairs, split_delimited
+from streamsvm.tables.records import (
+    SPARSE_LINE,
+    json_object,
+    sparse_pairs,
+    split_delimited,
+    split_typed,
+)
 from streamsvm.tables.source import Source
 
 SAMPLE_LINES = 1000
@@ -33,7 +39,7 @@ def find_structure(lines: Lines, source: Source) -> Layout:
 
     On a live input, wait for the first row of data and no longer.
     """
-    if (header := source.options.header) and header > TOP:
+    if (header := source.options.header) and header > TOP and lines.feed.format != "parquet":
         while lines.used < header - 1 and not (lines.ended and not lines.waiting):
             lines.fill(1, 1, _PATIENCE)
             lines.skip_to(header - 1)
@@ -67,24 +73,25 @@ def _no_data(text: list[str]) -> TableError:
 
 
 def _structure(text: list[str], lines: Lines, source: Source, last_chance: bool) -> Layout | None:
-    options, converted = source.options, lines.feed.format
-    match converted or options.format or find_format(text):
+    options, first = source.options, lines.used + 1
+    match form := lines.feed.format or options.format or find_format(text):
         case "jsonl":
             return _json(text)
         case "libsvm":
             return _sparse(text, source)
-    if converted:
-        delimiter = ","
-    elif options.delimiter:
-        delimiter = given_delimiter(options.delimiter)
-    else:
-        delimiter = find_delimiter(text)
-    records = split_delimited(text, lines.used + 1, delimiter)
-    heading = find_heading(records, delimiter, 1 if converted == "parquet" else options.header)
+        case "parquet" if lines.feed.format:
+            names = [" ".join(name.split()) for name in split_typed(text, first).rows[0]]
+            return Layout(form, _numbered(names), header=1, preamble=1)
+        case "xlsx" if lines.feed.format:
+            delimiter, records = ",", split_typed(text, first)
+        case _:
+            form, delimiter = "text", find_delimiter(text, options.delimiter)
+            records = split_delimited(text, first, delimiter)
+    heading = find_heading(records, delimiter, options.header)
     if heading is None or not (heading.certain or last_chance):
         return None
-    names = [name or f"column {j}" for j, name in enumerate(heading.names, 1)]
-    layout = Layout(converted or "text", names, delimiter, hash_keys=heading.hash_keys)
+    names = _numbered(heading.names)
+    layout = Layout(form, names, delimiter, hash_keys=heading.hash_keys)
     layout.preamble = records.lines[heading.start] - 1
     if heading.header is not None:
         layout.header = records.lines[heading.header]
@@ -95,6 +102,10 @@ def _structure(text: list[str], lines: Lines, source: Source, last_chance: bool)
     habit = sum(any(map(is_value, row)) for row in short) > 1
     layout.short_rows = habit and delimiter not in (" ", ONE_COLUMN)
     return layout
+
+
+def _numbered(names: list[str]) -> list[str]:
+    return [name or f"column {j}" for j, name in enumerate(names, 1)]
 
 
 def _json(text: list[str]) -> Layout | None:

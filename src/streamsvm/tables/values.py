@@ -16,6 +16,7 @@ from streamsvm.tables.errors import TableError, quoted
 from streamsvm.tables.gaps import Gaps
 from streamsvm.tables.layout import Layout
 from streamsvm.tables.rows import CellRows
+from streamsvm.tables.stored import Moment
 
 Scan = Callable[[], AbstractContextManager[Iterable[CellRows]]]
 """Reads a whole file again, from its first row."""
@@ -44,7 +45,7 @@ class Converter:
         """Return column `j` as text. A gap is empty, and a number is written as Python would."""
         layout, cells = self._layout, list(map(str.strip, columns[j]))
         values, stray = numbers.convert(
-            cells, layout.marks[j] or ".", layout.grouped, self._missing
+            columns[j], layout.marks[j] or ".", layout.grouped, self._missing
         )
         plain = ["" if isnan(value) else repr(value) for value in values.tolist()]
         codes = (i for i, cell in enumerate(cells) if CODE.fullmatch(cell))
@@ -55,6 +56,10 @@ class Converter:
     def times(self, rows: CellRows, columns: Columns) -> tuple[NDArray[np.float64], list[str]]:
         """Return the times in seconds since 1970, and as written."""
         layout, written = self._layout, self._written(columns)
+        if layout.typed:
+            stored = np.sum([Moment.values(columns[j]) for j in layout.time], axis=0)
+            if not np.isnan(stored).any():
+                return stored, written
         if (unit := layout.time_unit) in times.PER_SECOND:
             return self.numbers(rows, columns, layout.time[0]) / times.PER_SECOND[unit], written
         if unit == "excel":
@@ -67,6 +72,8 @@ class Converter:
             seconds[
                 [row for row, cell in enumerate(columns[layout.time[1]]) if not cell.strip()]
             ] = np.nan
+        if layout.typed:
+            seconds = np.where(np.isnan(stored), seconds, stored)
         gaps = np.flatnonzero(np.isnan(seconds)).tolist()
         stray = [i for i in gaps if not any(columns[j][i] in self._missing for j in layout.time)]
         self._count(rows, written, stray, layout.time[0], "time")
