@@ -83,6 +83,12 @@ def test_other_encodings_get_a_message_that_names_the_option(saved, encoding, na
     assert "--encoding" not in " ".join(table.notes)
 
 
+def test_a_name_that_is_not_found_among_garbled_ones_points_to_the_option(saved):
+    table = read(saved("x,温度\n1,2\n".encode("shift_jis"))).table
+    with pytest.raises(TableError, match="add --encoding"):
+        table.index("温度")
+
+
 @pytest.mark.parametrize("header", ["unit,x\n", "# a log\nunit,x\n", ""])
 @pytest.mark.parametrize("keys", [["#1", "#2"] * 3, ["#1", "#2", "spare", "#1"], ["#1"]])
 def test_keys_may_begin_with_a_hash(saved, header, keys):

@@ -65,4 +65,6 @@ class Layout:
         position = column.strip()
         if position.isdecimal() and len(position) < 9 and 1 <= int(position) <= len(self.names):
             return int(position) - 1
-        raise TableError(f"No column {quoted(column)}; the columns are {listed(self.names, 20)}.")
+        names = listed(self.names, 20)
+        hint = "" if names.isascii() or self.typed else " If they look garbled, add --encoding."
+        raise TableError(f"No column {quoted(column)}; the columns are {names}.{hint}")

@@ -125,8 +125,8 @@ class RowReader:
         if any(row[j].strip() for j in range(width, min(lengths)) for row in rows):
             return False
         starts = [row[0] for row in rows]
-        numeric = min(starts) >= "+" and max(starts) < ":"
-        if numeric and not self._head_starts.intersection(starts):
+        low, high = min(starts), max(starts)
+        if low >= "+" and high < ":" and not any(low <= s <= high for s in self._head_starts):
             return True
         return not any(map(self._is_suspect, set(starts)))
 

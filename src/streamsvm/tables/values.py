@@ -93,6 +93,8 @@ class Converter:
     def settle_mark(self, rows: CellRows, cells: Sequence[str], j: int) -> None:
         """Give every column a decimal mark, if column `j` needs one for these `cells`."""
         layout = self._layout
+        if layout.typed:
+            cells = [cell for cell in cells if type(cell) is str]
         if layout.marks[j] or ("." not in (text := "".join(cells)) and "," not in text):
             return
         if not any(numbers.shown_mark(cell) or numbers.is_doubtful(cell) for cell in cells):
