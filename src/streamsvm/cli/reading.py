@@ -26,6 +26,16 @@ _OPTIONS = [
         help="The column of times, two as Date+Time, or none.  [default: the first found]",
     ),
     click.option(
+        "--tags",
+        metavar="COL",
+        help="Read long format: each value of this column becomes a column, and each time a row.",
+    ),
+    click.option(
+        "--values",
+        metavar="COL",
+        help="The column of readings, with --tags.  [default: the one column of numbers]",
+    ),
+    click.option(
         "--missing",
         metavar="VALUE",
         multiple=True,
@@ -117,6 +127,7 @@ def choose_columns(
         j if (j := table.index(name)) in left_out or j in text else number_column(table, name)
         for name in _rejoined(table, features)
     ]
+    table.require_one_series([*left_out, *named])
     usual = [j for j, kind in enumerate(table.kinds) if kind == "number" or j in categories]
     return [j for j in dict.fromkeys(named or usual) if j not in left_out]
 

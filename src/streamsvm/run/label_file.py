@@ -47,7 +47,7 @@ class LabelFile:
         self._actual: dict[tuple[str, float], float] = {}
         self._refresh()
         if not rows.live:
-            with open_table(request.file, options) as again:
+            with open_table(request.file, options, by=request.by) as again:
                 self._look_ahead(again, key)
 
     def position(self) -> dict[str, Any]:

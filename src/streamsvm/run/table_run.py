@@ -73,9 +73,14 @@ class TableRun:
             self.saved = self._checkpoints.saved
         with signals.interrupted_by(stop):
             table = open_table(
-                request.file, request.reading, follow=request.follow, resume=self.saved.get("input")
+                request.file,
+                request.reading,
+                by=request.by,
+                follow=request.follow,
+                resume=self.saved.get("input"),
             )
         self.table = stack.enter_context(table)
+        table.resumable = bool(request.state)
         self.key = None if request.by is None else table.index(request.by)
 
     def position_of(self, listener: str) -> Any:

@@ -1,9 +1,9 @@
 """Open a table: decide its layout, or take it from a saved position."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
@@ -20,22 +20,26 @@ from streamsvm.tables.errors import TableError, quoted
 from streamsvm.tables.gaps import Gaps
 from streamsvm.tables.layout import Layout
 from streamsvm.tables.lines import Lines
+from streamsvm.tables.long import LongFeed, LongFile
 from streamsvm.tables.numbers import is_number
 from streamsvm.tables.options import ReadOptions
-from streamsvm.tables.resuming import resume_rows
+from streamsvm.tables.order import Steps
+from streamsvm.tables.resuming import all_rows, resume_rows
 from streamsvm.tables.rows import CellRows, RowReader
 from streamsvm.tables.source import Source
-from streamsvm.tables.structure import SAMPLE_LINES, find_structure, sample
-from streamsvm.tables.table import Table
+from streamsvm.tables.structure import find_structure, sample
+from streamsvm.tables.table import Replayed, Table
 from streamsvm.tables.values import Converter, Scan
 
 _DEFAULTS = ReadOptions()
+_ENOUGH_STEPS, _MOST_SAMPLES = 100, 100  # to tell which way a file runs
 
 
 def open_table(
     path: str,
     options: ReadOptions = _DEFAULTS,
     *,
+    by: str | None = None,
     follow: bool = False,
     resume: dict[str, Any] | None = None,
 ) -> Table:
@@ -43,9 +47,10 @@ def open_table(
 
     With `follow`, a file is read as it grows and rotates. `resume` is a `Table.position` to go on
     from. A live input is waited for until its first row of data, which tells the columns.
+    `by` names the column of keys, if each has its own times.
     Raise `TableError` if the content cannot be read, or is not that of the position.
     """
-    source, notes = Source(path, options), list[str]()
+    source, notes = Source(path, options, by), list[str]()
     with ExitStack() as stack:
         feed = stack.enter_context(closing(source.open(follow)))
         if resume is None:
@@ -58,7 +63,8 @@ def open_table(
         else:
             rows, notes = resume_rows(source, feed, resume)
         converter = Converter(rows.layout, options.missing, rows.gaps, _scan(source, rows.layout))
-        table = Table(rows, converter, source.is_pipe)
+        table = _kind_of_table(source, rows, resume)(rows, converter, source)
+        stack.enter_context(table).begin(resume)
         table.notes += notes
         stack.pop_all()
     return table
@@ -116,19 +122,30 @@ def _find_late_numbers(layout: Layout, scan: Scan) -> None:
 
 
 def _scan(source: Source, layout: Layout) -> Scan | None:
-    return None if source.is_pipe else partial(_all_rows, source, layout)
+    return None if source.is_pipe else partial(all_rows, source, layout)
 
 
-@contextmanager
-def _all_rows(source: Source, layout: Layout) -> Iterator[Iterable[CellRows]]:
-    def batches() -> Iterator[CellRows]:
-        while (rows := reader.take(SAMPLE_LINES)).cells:
-            yield rows
-        if (rows := reader.take_cut()).cells:
-            yield rows
+def _kind_of_table(source: Source, rows: RowReader, saved: dict[str, Any] | None) -> type[Table]:
+    live = rows.lines.feed.live
+    if source.options.tags is not None:
+        return LongFeed if live else LongFile
+    if source.options.values is not None:
+        raise TableError("--values needs --tags, the column that names each line's sensor.")
+    if saved is not None:
+        return Replayed if "given" in saved else Table
+    return Replayed if not live and _newest_first(source, rows.layout) else Table
 
-    with closing(source.open()) as feed:
-        lines = Lines(feed, source.options.encoding)
-        lines.skip_to(layout.preamble)
-        reader = RowReader(lines, layout, Gaps())
-        yield batches()
+
+def _newest_first(source: Source, layout: Layout) -> bool:
+    """Tell by the first steps in time, of each key if there are keys."""
+    if not layout.time:
+        return False
+    converter = Converter(layout, source.options.missing, Gaps(), _scan(source, layout))
+    steps, by = Steps(), None if source.by is None else layout.index(source.by)
+    with all_rows(source, layout) as batches:
+        for rows in islice(batches, _MOST_SAMPLES):
+            columns = rows.columns()
+            steps.add(repeat("") if by is None else columns[by], converter.times(rows, columns)[0])
+            if sum(steps.own) > _ENOUGH_STEPS:
+                break
+    return steps.backwards

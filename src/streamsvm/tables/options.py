@@ -24,6 +24,8 @@ class ReadOptions:
     ----------
     time
         The column of times, two columns as ``"Date+Time"``, or ``"none"``.
+    tags, values
+        In long format, the columns that name each line's sensor and hold its reading.
     missing
         More values that mean a gap, such as ``"-200"``.
     format, decimal, date_order, time_unit
@@ -51,3 +53,5 @@ class ReadOptions:
     date_order: str | None = None
     time_unit: str | None = None
     sparse_features: int | None = None
+    tags: str | None = None
+    values: str | None = None

@@ -1,6 +1,7 @@
 """Find a saved position again, and make sure that the input is the same."""
 
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,21 +12,50 @@ from streamsvm.tables.gaps import Gaps
 from streamsvm.tables.layout import Layout
 from streamsvm.tables.lines import Lines
 from streamsvm.tables.rotation import GONE, Chain, FollowFeed, follow_from
-from streamsvm.tables.rows import RowReader
+from streamsvm.tables.rows import CellRows, RowReader
 from streamsvm.tables.source import Source
-from streamsvm.tables.structure import find_structure
+from streamsvm.tables.structure import SAMPLE_LINES, find_structure
 
-_REMEDY = "Give the same input, or start anew with another --state."
+REMEDY = "Give the same input, or start anew with another --state."
+
+
+def from_start(feed: Feed, source: Source, layout: Layout) -> RowReader:
+    """Return another reader of a file, at its first row."""
+    lines = Lines(feed, source.options.encoding)
+    lines.skip_to(layout.preamble)
+    return RowReader(lines, layout, Gaps())
+
+
+@contextmanager
+def all_rows(source: Source, layout: Layout) -> Iterator[Iterable[CellRows]]:
+    """Read a whole file again."""
+
+    def batches() -> Iterator[CellRows]:
+        while (rows := reader.take(SAMPLE_LINES)).cells:
+            yield rows
+        if (rows := reader.take_cut()).cells:
+            yield rows
+
+    with closing(source.open()) as feed:
+        reader = from_start(feed, source, layout)
+        yield batches()
 
 
 def resume_rows(source: Source, feed: Feed, saved: dict[str, Any]) -> tuple[RowReader, list[str]]:
     """Return a reader that goes on from `saved`, perhaps with another feed, and notes on that."""
-    layout, gaps = Layout(**saved["layout"]), Gaps(saved["gaps"])
+    layout, gaps = Layout(**saved["layout"]), Gaps(saved.get("gaps"))
     if saved["pipe"] != source.is_pipe:
         was, now = ("a pipe", "a file") if saved["pipe"] else ("a file", "a pipe")
-        raise TableError(f"The saved run read {was}, and this is {now}. {_REMEDY}")
-    if source.is_pipe:
-        return RowReader(_new_pipe(source, feed, layout), layout, gaps), []
+        raise TableError(f"The saved run read {was}, and this is {now}. {REMEDY}")
+    if source.options.tags is not None and feed.live == ("given" in saved):
+        raise TableError(
+            f"The saved run read this long file {'without' if feed.live else 'with'} --follow. "
+            "Repeat the first command, or start anew with another --state."
+        )
+    if "given" in saved and feed.live:
+        raise TableError("The file runs newest first, and cannot be followed; leave out --follow.")
+    if source.is_pipe or "given" in saved:
+        return RowReader(_past_heading(source, feed, layout), layout, gaps), []
 
     def continued(lines: Lines) -> RowReader:
         rows = RowReader(lines, layout, gaps, saved["in_heading"])
@@ -63,7 +93,7 @@ def _changed(source: Source, lines: Lines, saved: dict[str, Any]) -> TableError:
     change = "is now shorter" if lines.used < saved["lines"] else "differs within those"
     return TableError(
         f"The saved run read {saved['lines']:,} lines of its input, and {source.path} "
-        f"{change}: it is another file, or was edited. {_REMEDY}"
+        f"{change}: it is another file, or was edited. {REMEDY}"
     )
 
 
@@ -84,8 +114,8 @@ def _first_row(feed: Feed, layout: Layout, saved: dict[str, Any]) -> int | None:
         return rows.first_row
 
 
-def _new_pipe(source: Source, feed: Feed, layout: Layout) -> Lines:
-    """Pass the heading of a pipe, which brings new rows of the same columns."""
+def _past_heading(source: Source, feed: Feed, layout: Layout) -> Lines:
+    """Pass the heading of a pipe or a new export, which must have the same columns."""
     lines = Lines(feed, source.options.encoding)
     found = find_structure(lines, source)
     if found.format == "jsonl":  # a line need not have every key
@@ -97,7 +127,7 @@ def _new_pipe(source: Source, feed: Feed, layout: Layout) -> Lines:
     if not same or found.format != layout.format:
         raise TableError(
             f"The saved run read the columns {listed(layout.names)}, and this input has "
-            f"{listed(found.names)}. {_REMEDY}"
+            f"{listed(found.names)}. {REMEDY}"
         )
     layout.delimiter = found.delimiter
     lines.skip_to(found.preamble)

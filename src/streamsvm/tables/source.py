@@ -1,6 +1,7 @@
 """Open a path as the right kind of feed."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from streamsvm.tables.errors import TableError
@@ -28,8 +29,10 @@ class Source:
 
     path: str
     options: ReadOptions
+    by: str | None = None
+    """The column of keys, each of which has its own times."""
 
-    @property
+    @cached_property
     def is_pipe(self) -> bool:
         """Tell whether the input can be read only once."""
         return self.path in ("-", "/dev/stdin") or not Path(self.path).is_file()

@@ -1,15 +1,23 @@
 """An open table, read in batches."""
 
-from collections.abc import Callable, Collection, Sequence
+import zlib
+from collections.abc import Collection, Generator, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from streamsvm.tables.errors import TableError
+from streamsvm.tables.gaps import Gaps
+from streamsvm.tables.layout import Layout
 from streamsvm.tables.lines import Lines
 from streamsvm.tables.notes import describe_layout
+from streamsvm.tables.order import PIECE, Spool, Steps
+from streamsvm.tables.resuming import REMEDY, all_rows
 from streamsvm.tables.rows import CellRows, RowReader
+from streamsvm.tables.series import SeriesCheck
+from streamsvm.tables.source import Source
 from streamsvm.tables.time_writing import written
 from streamsvm.tables.values import Converter
 
@@ -30,7 +38,8 @@ class Batch(NamedTuple):
     times, keys
         The times as written, and the text of the key column.
     provisional
-        The one row is a file's last line, has no line end, and so may be half written.
+        The rows may yet change, so a resumed run gives them again: a last line without a line end,
+        or the newest time of a long table.
     """
 
     values: NDArray[Any]
@@ -38,6 +47,19 @@ class Batch(NamedTuple):
     times: list[str] | None
     keys: list[str] | None
     provisional: bool
+
+    def part(self, rows: slice) -> "Batch":
+        """Return some of the rows."""
+        parts: list[Any] = [None if each is None else each[rows] for each in self[:4]]
+        return Batch._make([*parts, self.provisional])
+
+
+class Wanted(NamedTuple):
+    """The columns that `Table.read` is asked for."""
+
+    numbers: Sequence[int]
+    key: int | None
+    text: Collection[int]
 
 
 class Table:
@@ -55,17 +77,27 @@ class Table:
         Whether rows arrive as they are written: from a pipe or a followed file.
     tentative
         Whether `kinds` rest on so few rows of a live input that a text column may yet hold numbers.
+    resumable
+        Set it if a later run will go on from `position`, and so complete any unfinished rows.
     """
 
-    def __init__(self, rows: RowReader, converter: Converter, pipe: bool) -> None:
-        self._rows, self._converter, self._pipe = rows, converter, pipe
-        self._layout, self._gaps = rows.layout, rows.gaps
+    def __init__(self, rows: RowReader, converter: Converter, source: Source) -> None:
+        self._rows, self._converter, self._source = rows, converter, source
+        self._gaps, self._steps = rows.gaps, Steps()
+        self._by = None if source.by is None else rows.layout.index(source.by)
         self._held: dict[str, Any] | None = None
-        self._draining = False
-        self.names, self.kinds = list(rows.layout.names), list(rows.layout.kinds)
-        self.time, self.live = tuple(rows.layout.time), rows.lines.feed.live
-        self.tentative = rows.layout.tentative
-        self.notes = describe_layout(rows.layout, rows.lines)
+        self._series: SeriesCheck | None = None
+        self._draining = self._resumed = self.resumable = False
+        self.live, self.notes = rows.lines.feed.live, describe_layout(rows.layout, rows.lines)
+        self._show(rows.layout)
+
+    def begin(self, saved: dict[str, Any] | None) -> None:
+        """Prepare for the first read, perhaps from a saved position."""
+        self._resumed = saved is not None
+
+    def _show(self, layout: Layout) -> None:
+        self._layout, self.names, self.kinds = layout, list(layout.names), list(layout.kinds)
+        self.time, self.tentative = tuple(layout.time), layout.tentative
 
     def __enter__(self) -> Self:
         return self
@@ -99,9 +131,28 @@ class Table:
         """Have no `categories`, in this run and in those that resume it."""
         self._layout.categories = []
 
+    def require_one_series(self, named: Sequence[int]) -> None:
+        """Refuse a table that looks long by a column other than those `named`.
+
+        A live input is refused when its rows come to show it.
+        """
+        check, layout = SeriesCheck(self._layout, self._by, named), self._layout
+        if self._resumed or check.settled:
+            return
+        if self.live:
+            self._series = check
+            return
+        scan = partial(all_rows, self._source, layout)
+        converter = Converter(layout, self._source.options.missing, Gaps(), scan)
+        with scan() as batches:
+            for rows in batches:
+                check.add(rows, converter.times(rows, rows.columns())[0].tolist())
+                if check.settled:
+                    break
+
     def write_times(self, at: Sequence[float], example: str) -> list[str]:
         """Write seconds since 1970 in the style of a time of this table; NaN is empty."""
-        return [written(seconds, example, self._layout) for seconds in at]
+        return [written(seconds, example, self._rows.layout) for seconds in at]
 
     def read(
         self, size: int, numbers: Sequence[int], key: int | None = None, text: Collection[int] = ()
@@ -114,35 +165,50 @@ class Table:
         up to `size`, and an empty batch if none comes within `WAIT` seconds.
         """
         self._held = self.position()  # it stays here after an error or a provisional row
-        batch = self._read(size, partial(self._batch, numbers, key, text))
+        batch = self._next(size, Wanted(numbers, key, text))
         if batch is not None and not batch.provisional:
             self._held = None
         return batch
 
-    def _read(self, size: int, batch: Callable[[CellRows, bool], Batch]) -> Batch | None:
-        if self._draining and not self._pipe:
+    def _next(self, size: int, wanted: Wanted) -> Batch | None:
+        if (taken := self._take(size)) is None:
+            return None
+        batch = self._batch(wanted, *taken)
+        if self.live and batch.at is not None and sum(self._steps.own) < PIECE:
+            self._steps.add(batch.keys or [""] * len(batch.at), batch.at)
+            self._steps.require_forwards()
+        if self._series and batch.at is not None and not self._series.settled:
+            self._series.add(taken[0], batch.at.tolist())
+        return batch
+
+    def _take(self, size: int) -> tuple[CellRows, bool] | None:
+        """Return the next rows of the input, and whether their last line has no line end."""
+        if self._draining and not self._source.is_pipe:
             return None
         lines = self._rows.lines
         used, rows = lines.used, self._rows.take(size, WAIT)
         if self._draining and lines.used == used:
             return None
         if rows.cells or not lines.ended or (self.live and lines.waiting):
-            return batch(rows, False)
+            return rows, False
         if lines.cut:
             rows = self._rows.take_cut()
-            return batch(rows, True) if rows.cells else None
+            return (rows, True) if rows.cells else None
         if (feed := lines.feed.successor()) is None:
             return None
         lines.feed.close()
-        self._rows = RowReader(Lines(feed, lines.encoding), self._layout, self._gaps, True)
-        return batch(rows, False)
+        self._rows = RowReader(Lines(feed, lines.encoding), self._rows.layout, self._gaps, True)
+        return rows, False
 
     def position(self) -> dict[str, Any]:
         """Return, as plain values, the place after the last batch that was not provisional."""
+        return self._held or self._position()
+
+    def _position(self) -> dict[str, Any]:
         lines = self._rows.lines
-        return self._held or {
-            "layout": dict(vars(self._layout)),
-            "pipe": self._pipe,
+        return {
+            "layout": dict(vars(self._rows.layout)),
+            "pipe": self._source.is_pipe,
             "encoding": lines.encoding,
             "lines": lines.used,
             "checksum": lines.checksum,
@@ -163,14 +229,8 @@ class Table:
         """Report the cells and lines that could not be read, since the start of the first run."""
         return self._gaps.notes()
 
-    def _batch(
-        self,
-        numbers: Sequence[int],
-        key: int | None,
-        text: Collection[int],
-        rows: CellRows,
-        cut: bool,
-    ) -> Batch:
+    def _batch(self, wanted: Wanted, rows: CellRows, cut: bool) -> Batch:
+        numbers, key, text = wanted
         values = np.empty((len(rows.cells), len(numbers)), object if text else float)
         at: NDArray[np.float64] | None = np.empty(0) if self.time else None
         times: list[str] | None = [] if self.time else None
@@ -186,3 +246,74 @@ class Table:
                 keys = list(map(str.strip, columns[key]))
             self._converter.watch(rows, columns, [*numbers, key])
         return Batch(values, at, times, keys, cut)
+
+
+class Replayed(Table):
+    """A file whose rows are given in another order than its lines: by itself, from the last.
+
+    Its position is a count and checksums of the rows given, which a later export still begins with.
+    All reads must ask for the same columns.
+    """
+
+    def begin(self, saved: dict[str, Any] | None) -> None:
+        """Prepare for the first read, which passes over the rows of a saved position."""
+        super().begin(saved)
+        self._spool, self._given = Spool(), saved["given"] if saved else [0, 0, 0, 0]
+        self._batches: Generator[Batch, None, None] | None = None
+
+    def close(self) -> None:
+        """Close the input, and free the disk space."""
+        super().close()
+        self._spool.close()
+        if self._batches:
+            self._batches.close()
+
+    def fraction(self) -> float | None:
+        """Return roughly how much of the file has been given."""
+        return self._spool.fraction
+
+    def _arranged(self, wanted: Wanted) -> Iterator[Batch]:
+        while (batch := super()._next(PIECE // 4, wanted)) is not None:
+            texts = [batch.times, batch.keys or [""] * len(batch.values)]
+            self._spool.add(
+                [np.asarray(batch.at), batch.values, *(np.array(t, object) for t in texts)]
+            )
+        for at, values, times, keys in self._spool.blocks(backwards=True):
+            keyed = None if wanted.key is None else keys.tolist()
+            yield Batch(values.copy(), at.copy(), times.tolist(), keyed, False)
+
+    def _next(self, size: int, wanted: Wanted) -> Batch | None:
+        if self._draining:
+            return None
+        self._size, self._batches = size, self._batches or self._sized(wanted)
+        return next(self._batches, None)
+
+    def _sized(self, wanted: Wanted) -> Generator[Batch, None, None]:
+        saved, given, settled = self._given, [0, 0, 0, 0], True
+        for block in self._arranged(wanted):
+            start = min(max(saved[0] - given[0], 0), len(block.values))
+            given = _counted(given, block.part(slice(start)))
+            if given[0] == saved[0] and given != saved:
+                break
+            while start < len(block.values):
+                batch, start = block.part(slice(start, start + self._size)), start + self._size
+                if settled := settled and not batch.provisional:
+                    self._given = given = _counted(given, batch)
+                yield batch._replace(provisional=not settled)
+        if given != self._given:
+            raise TableError(
+                f"The saved run read the oldest {saved[0]:,} rows of its input, and those of "
+                f"{self._source.path} differ: it is another file, or was edited. {REMEDY}"
+            )
+
+    def _position(self) -> dict[str, Any]:
+        return {"layout": dict(vars(self._rows.layout)), "pipe": False, "given": self._given}
+
+
+def _counted(given: list[int], batch: Batch) -> list[int]:
+    """Extend a count of rows, and the checksums of their values, times and keys."""
+    values = batch.values
+    texts = [map(repr, values.flat if values.dtype == object else ()), batch.times, batch.keys]
+    parts = ["".join(text or ()).encode(errors="replace") for text in texts]
+    parts[0] = parts[0] or values.tobytes()
+    return [given[0] + len(values), *map(zlib.crc32, parts, given[1:])]

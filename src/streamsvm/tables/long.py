@@ -1,0 +1,307 @@
+"""Long format: lines of time, tag and value become a row for each time, a column for each tag."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from itertools import repeat
+from math import inf, nan
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamsvm.tables.cells import EMPTY, NUMBER, folded
+from streamsvm.tables.columns import Columns, decide_kinds
+from streamsvm.tables.errors import TableError, listed, quoted
+from streamsvm.tables.layout import Layout
+from streamsvm.tables.order import PIECE, Block, Steps, part
+from streamsvm.tables.resuming import from_start
+from streamsvm.tables.rows import CellRows
+from streamsvm.tables.structure import SAMPLE_LINES
+from streamsvm.tables.table import Batch, Replayed, Table, Wanted
+
+MAX_TAGS = 2000
+_LONGEST_WAIT = 20_000  # the lines after which a live input's tags are taken as known
+_ROUNDS = 2  # or else, the times that they have reported again, on average
+
+Row = list[Any]
+"""A time, the same as written, a key, the values by tag, and whether the row has been given."""
+
+
+class _Long(Table):
+    """What files and live inputs share. A block of lines is time, line, text, key, tag, value.
+
+    A value is a number or a word, and a gap is empty.
+    """
+
+    def _begin(self, saved: dict[str, Any] | None) -> None:
+        file, options = self._rows.layout, self._source.options
+        if not file.time:
+            raise TableError("--tags needs the lines' times; name their column with --time.")
+        self._tag = file.index(str(options.tags))
+        self._kept = [*file.time, *([] if self._by is None else [self._by])]
+        self._value = self._value_column()
+        if len({*self._kept, self._tag, self._value}) < len(self._kept) + 2:
+            raise TableError("--time, --tags, --values and --by must name different columns.")
+        self._samples: dict[str, list[str]] = defaultdict(list)
+        self._open: dict[str, Row] = {}
+        if saved:
+            self._show_tags(Layout(**saved["wide"]))
+
+    def _value_column(self) -> int:
+        file, given = self._rows.layout, self._source.options.values
+        if given is not None:
+            return file.index(given)
+        others = [j for j in range(len(file.names)) if j not in (*self._kept, self._tag)]
+        found = [j for j in others if file.kinds[j] == NUMBER] or others
+        if len(found) != 1:
+            choices = listed([file.names[j] for j in found]) or "the file has no other"
+            raise TableError(f"Name the column of readings with --values: {choices}.")
+        return found[0]
+
+    def _lines(self, rows: CellRows) -> Block:
+        """Convert rows to lines, without those that lack a time or a tag."""
+        columns = rows.columns()
+        at, written = self._converter.times(rows, columns)
+        tags = list(map(str.strip, columns[self._tag]))
+        keys = [""] * len(at) if self._by is None else list(map(str.strip, columns[self._by]))
+        texts = [np.array(column, object) for column in (written, keys, tags)]
+        values = self._values(rows, columns)
+        lines: Block = [at, np.array(rows.lines), *texts, values]
+        if (unplaced := np.isnan(at) | (texts[2] == "")).any():
+            places = [(rows.lines[i], f"{written[i]} {tags[i]}") for i in np.flatnonzero(unplaced)]
+            self._gaps.add("Lines left out for lack of a time or a tag", places)
+            lines = part(lines, ~unplaced)
+        return lines
+
+    def _values(self, rows: CellRows, columns: Columns) -> NDArray[Any]:
+        """Return numbers where there are, and else words. `_gather` counts the stray ones."""
+        gaps = dict(self._gaps.found)
+        numbers = self._converter.numbers(rows, columns, self._value)
+        self._gaps.found, values = gaps, numbers.astype(object)
+        if len(others := np.flatnonzero(np.isnan(numbers))):
+            few = CellRows([rows.cells[i] for i in others], [rows.lines[i] for i in others])
+            values[others] = self._converter.words(few, few.columns(), self._value)
+        return values
+
+    def _follow(self, lines: Block) -> None:
+        keys, tags = lines[3].tolist(), lines[4].tolist()
+        self._steps.add(tags if self._by is None else zip(keys, tags, strict=True), lines[0])
+
+    def _survey(self, lines: Block) -> None:
+        """Note which way the lines run, their tags, and the first values of each."""
+        self._follow(lines)
+        known, tags, values = self._samples, lines[4].tolist(), lines[5]
+        if short := {tag for tag in dict.fromkeys(tags) if len(known[tag]) < SAMPLE_LINES}:
+            for tag, value in zip(tags, values, strict=True):
+                if tag in short and value != "" and len(known[tag]) < SAMPLE_LINES:
+                    known[tag].append(value)
+        if len(known) > MAX_TAGS:
+            raise TableError(
+                f"Column {quoted(self._rows.layout.names[self._tag])} has more than the limit of "
+                f"{MAX_TAGS:,} tags. Check --tags, export fewer, or model each alone with --by."
+            )
+
+    def _decide_tags(self) -> None:
+        """Give each tag the kind that a column of its values would have."""
+        if not self._samples:
+            raise TableError("No line has both a time and a tag; check --time and --tags.")
+        file, tags = self._rows.layout, Layout("text", list(self._samples))
+        cells = [list(map(str, sample)) or [""] for sample in self._samples.values()]
+        decide_kinds(tags, cells, replace(self._source.options, decimal=None), False)
+        kinds = [NUMBER if kind == EMPTY and self.live else kind for kind in tags.kinds]
+        wide = Layout(file.format, [*(file.names[j] for j in self._kept), *tags.names])
+        wide.kinds = [*(file.kinds[j] for j in self._kept), *kinds]
+        wide.time = list(range(len(file.time)))
+        wide.text = [len(self._kept) + j for j in tags.text]
+        wide.categories = [len(self._kept) + j for j in tags.categories]
+        self._show_tags(wide)
+        self._samples.clear()
+
+    def _show_tags(self, wide: Layout) -> None:
+        self._show(wide)
+        self._tags, names = set(wide.names[len(self._kept) :]), self._rows.layout.names
+        self.notes.append(
+            f"Long format: {len(self._tags):,} tag{'s' * (len(self._tags) > 1)} in "
+            f"{quoted(names[self._tag])}, with values in {quoted(names[self._value])}."
+        )
+
+    def require_one_series(self, named: Sequence[int]) -> None:
+        """Accept the table: its series have been told apart."""
+
+    def _gather(self, lines: Block, wanted: Wanted) -> list[Row]:
+        """Put lines into the open rows, and return the rows that this finishes.
+
+        In a file, a new time finishes the rows of all keys. On a live input it finishes that of
+        its own key, and so does the last of the tags.
+        """
+        done, rows, tags, live = list[Row](), self._open, self._tags, self.live
+        numeric = {self.names[j] for j in wanted.numbers if j not in wanted.text}
+        for at, line, written, key, tag, value in zip(*(c.tolist() for c in lines), strict=True):
+            if tag not in tags:
+                self._leave_out(line, tag)
+                continue
+            if (row := rows.get(key)) is None or row[0] != at:
+                if live or (rows and next(iter(rows.values()))[0] != at):
+                    done += self._finish([key] * (key in rows) if live else list(rows))
+                row = rows[key] = [at, written, key, {}, False]
+            if tag in (cells := row[3]):
+                trouble = "Lines left out for repeating a time and tag (units need --by)"
+                self._gaps.add(trouble, [(line, f"{written} {tag}")])
+                continue
+            if type(value) is str and value and tag in numeric:
+                trouble = f"Values of tag {quoted(tag)} read as gaps for being no number"
+                self._gaps.add(trouble, [(line, value)])
+            cells[tag] = value
+            if live and len(cells) == len(tags):
+                row[4] = True
+                done.append(row)
+        return done
+
+    def _finish(self, keys: Sequence[str]) -> list[Row]:
+        return [row for row in map(self._open.pop, keys) if not row[4]]
+
+    def _leave_out(self, line: int, tag: str) -> None:
+        trouble = "Lines left out as their tag first came after the run had begun"
+        if trouble not in self._gaps.found:
+            logging.getLogger("streamsvm").warning(
+                "Tag %s first came on line %d, after the run had begun, and is left out. To use "
+                "it, start anew and name it in --features.",
+                *(quoted(tag), line),
+            )
+        self._gaps.add(trouble, [(line, tag)])
+
+    def _widened(self, rows: Sequence[Row], wanted: Wanted, provisional: bool) -> Batch:
+        values = np.empty((len(rows), len(wanted.numbers)), object if wanted.text else float)
+        for k, j in enumerate(wanted.numbers):
+            cells = list(map(dict.get, (row[3] for row in rows), repeat(self.names[j]), repeat("")))
+            if j in wanted.text:
+                values[:, k] = list(map(str, cells))
+            else:
+                values[:, k] = [nan if type(cell) is str else cell for cell in cells]
+        keys = None if wanted.key is None else [row[2] for row in rows]
+        at = np.array([row[0] for row in rows], float)
+        return Batch(values, at, [row[1] for row in rows], keys, provisional)
+
+    def _position(self) -> dict[str, Any]:
+        return super()._position() | {"wide": dict(vars(self._layout))}
+
+
+class LongFile(_Long, Replayed):
+    """A long file in any order, which is read whole when it is opened."""
+
+    def begin(self, saved: dict[str, Any] | None) -> None:
+        """Copy the lines to disk, and find the tags."""
+        super().begin(saved)
+        self._begin(saved)
+        self._cut = False
+        while (taken := self._take(PIECE)) is not None:
+            lines, self._cut = self._lines(taken[0]), taken[1]
+            if self._cut and not any(map(self._samples.__contains__, lines[4][lines[5] != ""])):
+                self._gaps.add("Last lines left out as half written", [(taken[0].lines[0], "")])
+                break
+            self._survey(lines)
+            self._spool.add(lines)
+        if not saved:
+            self._decide_tags()
+
+    def _arranged(self, wanted: Wanted) -> Iterator[Batch]:
+        """Keep the order of a file that is ordered by time, wrong times and all, or else sort it.
+
+        The newest row may yet be completed, and any that sort after it have a wrong time.
+        """
+        steps, back, newest = self._steps, self._steps.backwards, inf
+        blocks = self._spool.blocks(back)
+        if steps.across[not back]:
+            blocks = self._spool.by_time(back)
+            newest = max((steps.first if back else steps.last).values())
+        for lines in blocks:
+            beyond = lines[0] > newest
+            for rows, provisional in (~beyond, False), (beyond, True):
+                yield self._widened(self._gather(part(lines, rows), wanted), wanted, provisional)
+        last = self._finish(list(self._open))
+        whole = self._by is None and all(len(row[3]) == len(self._tags) for row in last)
+        yield self._widened(last, wanted, (self._cut and not back) or not whole)
+
+
+class LongFeed(_Long):
+    """A long pipe or followed file, which must be ordered by time."""
+
+    def begin(self, saved: dict[str, Any] | None) -> None:
+        """Find the tags: those that a followed file has already, or those of the first rounds."""
+        self._begin(saved)
+        self._waiting: list[list[Any]] = saved["waiting"] if saved else []
+        if saved:
+            self._open = _copied(dict(saved["open"]))
+            return
+        if not self._source.is_pipe:
+            self._survey_file()
+        while sum(len(lines[0]) for lines in self._waiting) < _LONGEST_WAIT:
+            if (taken := self._take(PIECE)) is None:
+                break
+            if taken[0].cells:
+                self._survey(lines := self._lines(taken[0]))
+                self._require_by_time()
+                self._waiting.append([column.tolist() for column in lines])
+            rounds = sum(self._steps.own) / max(len(self._steps.last), 1)
+            if rounds >= _ROUNDS and not self._rows.lines.waiting:
+                break
+        self._decide_tags()
+
+    def _survey_file(self) -> None:
+        gaps = dict(self._gaps.found)
+        with closing(self._source.open()) as feed:
+            reader = from_start(feed, self._source, self._rows.layout)
+            while (rows := reader.take(PIECE)).cells:
+                self._survey(self._lines(rows))
+                self._require_by_time()
+        self._gaps.found, self._steps = gaps, Steps()
+
+    def _require_by_time(self) -> None:
+        """Refuse lines that run backwards, or a second tag that begins where the first began."""
+        self._steps.require_forwards()
+        if self._steps.restarted:
+            raise TableError(
+                "The lines are ordered by tag, so no row is complete until the input ends. Give "
+                "it as a file, without --follow, or sort it by time."
+            )
+
+    def index(self, column: str) -> int:
+        """Find a column. A name that is not known yet is taken for a tag that is still to come."""
+        with suppress(TableError):
+            return super().index(column)
+        if folded(column) in map(folded, self.names):
+            return super().index(column)
+        wide, tag = self._layout, column.strip()
+        wide.names, wide.kinds = [*wide.names, tag], [*wide.kinds, NUMBER]
+        self._show(wide)
+        self._tags.add(tag)
+        self.notes.append(f"Tag {quoted(tag)} has not reported yet; check its spelling.")
+        return len(self.names) - 1
+
+    def _next(self, size: int, wanted: Wanted) -> Batch | None:
+        if self._waiting:
+            lines: Block = [np.array(column[:size], object) for column in self._waiting[0]]
+            rest = [column[size:] for column in self._waiting[0]]
+            self._waiting = [rest] * bool(rest[0]) + self._waiting[1:]
+        elif (taken := self._take(size)) is None:
+            keep = self._draining and self.resumable  # the next run completes them
+            last = [] if keep else self._finish(list(self._open))
+            return self._widened(last, wanted, True) if last else None
+        elif not taken[0].cells:
+            return self._widened([], wanted, False)
+        else:
+            lines = self._lines(taken[0])
+            self._follow(lines)
+            self._require_by_time()
+        return self._widened(self._gather(lines, wanted), wanted, False)
+
+    def _position(self) -> dict[str, Any]:
+        rows = [[key, row] for key, row in _copied(self._open).items()]
+        return super()._position() | {"waiting": list(self._waiting), "open": rows}
+
+
+def _copied(rows: dict[str, Row]) -> dict[str, Row]:
+    return {key: [*row[:3], dict(row[3]), row[4]] for key, row in rows.items()}

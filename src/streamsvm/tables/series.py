@@ -1,0 +1,89 @@
+"""Notice a long table that is about to be read as one sensor."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from itertools import pairwise
+from typing import Any
+
+from streamsvm.tables.cells import EMPTY, NUMBER, TEXT, folded
+from streamsvm.tables.errors import TableError, listed, quoted
+from streamsvm.tables.layout import Layout
+from streamsvm.tables.rows import CellRows
+
+_TAG_NAME = re.compile(
+    r"_?(?:tag|sensor|signal|channel|point|variable|parameter|metric|field|register|entity)"
+    r"(?:[ _]?(?:name|id|index|path))?"
+)
+_VALUE_NAME = re.compile(r"_?(?:value|val|reading|wert|valeur|valor)")
+_EACH, _MOST = 50, 5000  # the rows that are kept of each series, and in all
+_FEW = 6  # rows from which nothing is concluded
+
+
+class SeriesCheck:
+    """Keeps the first rows of whatever may be a series, of the first key, and judges by them.
+
+    Attributes
+    ----------
+    settled
+        Whether more rows would tell nothing.
+    """
+
+    def __init__(self, layout: Layout, by: int | None, named: Collection[int]) -> None:
+        self._names, self._by = layout.names, by
+        self._key: str | None = None
+        free = [j for j in range(len(layout.names)) if j not in (by, *layout.time)]
+        self._tagged = [j for j in free if _TAG_NAME.fullmatch(folded(layout.names[j]))]
+        self._labels = [j for j in free if layout.kinds[j] == TEXT or j in self._tagged]
+        self._numbers = [
+            j for j in free if layout.kinds[j] in (NUMBER, EMPTY) and j not in self._labels
+        ]
+        self._valued = any(_VALUE_NAME.fullmatch(folded(layout.names[j])) for j in free)
+        self._suspects = [j for j in self._labels if j not in named]
+        self._seen: Counter[tuple[Any, ...]] = Counter()
+        self._rows: list[tuple[float, list[Any]]] = []
+        self.settled = not (layout.time and self._suspects)
+
+    def add(self, rows: CellRows, at: Iterable[float]) -> None:
+        """Take more rows, and raise `TableError` if the table now looks long."""
+        count = len(self._rows)
+        for row, time in zip(rows.cells, at, strict=True):
+            if self._by is not None and row[self._by] != (self._key or row[self._by]):
+                continue
+            self._key = None if self._by is None else row[self._by]
+            self._seen[series := tuple(row[j] for j in self._labels)] += 1
+            if self._seen[series] <= _EACH and time == time:
+                self._rows.append((time, row))
+        if len(self._rows) > max(count, _FEW):
+            self._judge()
+
+    def _judge(self) -> None:
+        values = {j: Counter(row[j] for _, row in self._rows) for j in range(len(self._names))}
+        sensors = [j for j in self._numbers if len(values[j]) > 1]
+        wide = len(sensors) > 1 and not self._valued
+        self.settled = wide or len(self._rows) > _MOST
+        found = [j for j in self._suspects if len(values[j]) > 1 and not wide and self._parts(j)]
+        if found:
+            j = max(found, key=lambda j: (j in self._tagged, len(values[j])))
+            name = quoted(self._names[j])
+            raise TableError(
+                f"The file looks long: column {name} names several series "
+                f"({listed(list(map(str, values[j])), 3)}). Add --tags {name} to give each a "
+                f"column, or --by {name} to give each a model. If it is one series, "
+                f"name {name} in --ignore, --features or --context."
+            )
+
+    def _parts(self, j: int) -> bool:
+        """Tell whether a column parts series: by its name, by shared times, or by starting anew."""
+        rows = self._rows
+        if j in self._tagged and (self._valued or len({row[j] for _, row in rows}) < len(rows) / 2):
+            return True
+        times = {time for time, _ in rows}
+        lines = {(time, *(row[k] for k in self._labels)) for time, row in rows}
+        shared = len({(time, row[j]) for time, row in rows}) > 1.3 * len(times)
+        steps = [(a[j] != b[j], u - t) for (t, a), (u, b) in pairwise(rows)]
+        onward = sum((step > 0) - (step < 0) for changed, step in steps if not changed)
+        turns = [step * onward < 0 for changed, step in steps if changed]
+        repeats = len({row[j] for _, row in rows}) <= len(rows) / 2 or self._valued
+        anew = abs(onward) > len(rows) / 2 and sum(turns) > len(turns) / 2
+        return repeats and len(lines) > 0.9 * len(rows) and (shared or anew)
