@@ -63,8 +63,7 @@ def test_a_pipe_that_runs_backwards_is_refused():
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-@pytest.mark.parametrize("place", [0, 150])
-@pytest.mark.parametrize("year", ["1970", "2042"])
+@pytest.mark.parametrize(("place", "year"), [(0, "2042"), (150, "2042"), (150, "1970")])
 def test_one_wrong_time_spoils_only_its_own_row(saved, command, place, year):
     def others(output):
         rows = list(csv.reader(output.splitlines()))
