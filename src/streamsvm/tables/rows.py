@@ -24,7 +24,8 @@ class CellRows(NamedTuple):
 
     def columns(self) -> list[Sequence[str]]:
         """Return the cells by column."""
-        return list(zip(*self.cells, strict=False))
+        width = min(map(len, self.cells), default=0)
+        return [[row[j] for row in self.cells] for j in range(width)]
 
     def first_checksum(self) -> int:
         """Return a checksum of the first row."""
