@@ -220,6 +220,11 @@ def test_parquet_types_of_text(parquet, kind):
         assert keys_of(table) == ["a,b", '"c"']
 
 
+def test_parquet_without_a_plain_column_is_refused(parquet):
+    with pytest.raises(TableError, match="nested or binary"):
+        read(parquet(x=[[1.5], [2.5]]))
+
+
 def test_a_date_and_a_time_of_day_are_one_time(parquet, workbook):
     days, clocks = [date(2024, 1, 31), date(2024, 2, 1)], [time(14, 5), time(9)]
     rows = [["day", "clock", "x"], *zip(days, clocks, [1.5, 2], strict=True)]

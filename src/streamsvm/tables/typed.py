@@ -65,7 +65,7 @@ class WorkbookFeed(TypedFeed):
             with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
                 _require_compact(path)
                 sheet = _choose_sheet(book, wanted)
-        except (CalamineError, zlib.error) as error:
+        except (CalamineError, zlib.error, EOFError, RuntimeError) as error:
             raise TableError(
                 f"The file is no readable workbook ({error}). Unpack it, or save it again."
             ) from error
@@ -180,6 +180,8 @@ class ParquetFeed(TypedFeed):
                 others = [f.name for f in schema if pa.types.is_nested(f.type) or _is_binary(f)]
                 self.note = f"without the nested or binary {listed(others)}" if others else ""
                 names = [name for name in schema.names if name not in others]
+                if not names:
+                    raise TableError("All columns are nested or binary; save plain ones.")
                 index = (schema.pandas_metadata or {}).get("index_columns", [])
                 self.index = [j for j, name in enumerate(names) if name in index]
                 dated = any(map(pa.types.is_timestamp, schema.types))
