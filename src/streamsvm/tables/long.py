@@ -3,26 +3,28 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
-from itertools import repeat
+from itertools import count, repeat
 from math import inf, nan
-from typing import Any
+from operator import add
+from sys import intern
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamsvm.tables.cells import EMPTY, NUMBER, folded
-from streamsvm.tables.columns import Columns, decide_kinds
+from streamsvm.tables.columns import decide_kinds
 from streamsvm.tables.errors import TableError, listed, quoted
 from streamsvm.tables.layout import Layout
-from streamsvm.tables.order import PIECE, Block, Steps, part
+from streamsvm.tables.order import PIECE, Steps, part
 from streamsvm.tables.resuming import from_start
 from streamsvm.tables.rows import CellRows
-from streamsvm.tables.structure import SAMPLE_LINES
 from streamsvm.tables.table import Batch, Replayed, Table, Wanted
 
 MAX_TAGS = 2000
+_SAMPLE = 1000  # the values that decide what a tag holds
 _LONGEST_WAIT = 20_000  # the lines after which a live input's tags are taken as known
 _ROUNDS = 2  # or else, the times that they have reported again, on average
 
@@ -30,11 +32,25 @@ Row = list[Any]
 """A time, the same as written, a key, the values by tag, and whether the row has been given."""
 
 
-class _Long(Table):
-    """What files and live inputs share. A block of lines is time, line, text, key, tag, value.
+class _Lines(NamedTuple):
+    """Lines by column, in forms that are quick to sort and to put on disk."""
 
-    A value is a number or a word, and a gap is empty.
-    """
+    at: NDArray[np.float64]
+    line: NDArray[np.int64]
+    written: NDArray[np.bytes_]
+    key: NDArray[Any]
+    tag: NDArray[Any]
+    number: NDArray[np.float64]
+    word: NDArray[Any]
+
+    def values(self) -> list[float | str]:
+        """Return each line's number, or else its word, which is empty for a gap."""
+        values: list[float | str] = np.where(np.isnan(self.number), self.word, self.number).tolist()
+        return values
+
+
+class _Long(Table):
+    """What files and live inputs share."""
 
     def _begin(self, saved: dict[str, Any] | None) -> None:
         file, options = self._rows.layout, self._source.options
@@ -45,7 +61,7 @@ class _Long(Table):
         self._value = self._value_column()
         if len({*self._kept, self._tag, self._value}) < len(self._kept) + 2:
             raise TableError("--time, --tags, --values and --by must name different columns.")
-        self._samples: dict[str, list[str]] = defaultdict(list)
+        self._samples: dict[str, list[float | str]] = defaultdict(list)
         self._open: dict[str, Row] = {}
         if saved:
             self._show_tags(Layout(**saved["wide"]))
@@ -61,42 +77,42 @@ class _Long(Table):
             raise TableError(f"Name the column of readings with --values: {choices}.")
         return found[0]
 
-    def _lines(self, rows: CellRows) -> Block:
+    def _lines(self, rows: CellRows) -> _Lines:
         """Convert rows to lines, without those that lack a time or a tag."""
         columns = rows.columns()
         at, written = self._converter.times(rows, columns)
-        tags = list(map(str.strip, columns[self._tag]))
-        keys = [""] * len(at) if self._by is None else list(map(str.strip, columns[self._by]))
-        texts = [np.array(column, object) for column in (written, keys, tags)]
-        values = self._values(rows, columns)
-        lines: Block = [at, np.array(rows.lines), *texts, values]
-        if (unplaced := np.isnan(at) | (texts[2] == "")).any():
-            places = [(rows.lines[i], f"{written[i]} {tags[i]}") for i in np.flatnonzero(unplaced)]
-            self._gaps.add("Lines left out for lack of a time or a tag", places)
-            lines = part(lines, ~unplaced)
-        return lines
-
-    def _values(self, rows: CellRows, columns: Columns) -> NDArray[Any]:
-        """Return numbers where there are, and else words. `_gather` counts the stray ones."""
-        gaps = dict(self._gaps.found)
-        numbers = self._converter.numbers(rows, columns, self._value)
-        self._gaps.found, values = gaps, numbers.astype(object)
+        tags = _names(columns[self._tag])
+        keys = np.full(len(at), "", object) if self._by is None else _names(columns[self._by])
+        with self._uncounted():  # a word is no fault if its tag holds text
+            numbers = self._converter.numbers(rows, columns, self._value)
+        words = np.full(len(at), "", object)
         if len(others := np.flatnonzero(np.isnan(numbers))):
             few = CellRows([rows.cells[i] for i in others], [rows.lines[i] for i in others])
-            values[others] = self._converter.words(few, few.columns(), self._value)
-        return values
+            words[others] = self._converter.words(few, few.columns(), self._value)
+        for i in np.flatnonzero(unplaced := np.isnan(at) | (tags == "")):
+            place, written[i] = (rows.lines[i], f"{written[i]} {tags[i]}"), ""
+            self._gaps.add("Lines left out for lack of a time or a tag", [place])
+        encoded = np.array(list(map(str.encode, written)))
+        lines = [at, np.array(rows.lines), encoded, keys, tags, numbers, words]
+        return _Lines(*part(lines, ~unplaced))
 
-    def _follow(self, lines: Block) -> None:
-        keys, tags = lines[3].tolist(), lines[4].tolist()
-        self._steps.add(tags if self._by is None else zip(keys, tags, strict=True), lines[0])
+    @contextmanager
+    def _uncounted(self) -> Iterator[None]:
+        found = dict(self._gaps.found)
+        yield
+        self._gaps.found = found
 
-    def _survey(self, lines: Block) -> None:
+    def _follow(self, lines: _Lines) -> None:
+        keys, tags = lines.key.tolist(), lines.tag.tolist()
+        self._steps.add(tags if self._by is None else zip(keys, tags, strict=True), lines.at)
+
+    def _survey(self, lines: _Lines) -> None:
         """Note which way the lines run, their tags, and the first values of each."""
         self._follow(lines)
-        known, tags, values = self._samples, lines[4].tolist(), lines[5]
-        if short := {tag for tag in dict.fromkeys(tags) if len(known[tag]) < SAMPLE_LINES}:
-            for tag, value in zip(tags, values, strict=True):
-                if tag in short and value != "" and len(known[tag]) < SAMPLE_LINES:
+        known, tags = self._samples, lines.tag.tolist()
+        if short := {tag for tag in dict.fromkeys(tags) if len(known[tag]) < _SAMPLE}:
+            for tag, value in zip(tags, lines.values(), strict=True):
+                if tag in short and value != "" and len(known[tag]) < _SAMPLE:
                     known[tag].append(value)
         if len(known) > MAX_TAGS:
             raise TableError(
@@ -131,7 +147,7 @@ class _Long(Table):
     def require_one_series(self, named: Sequence[int]) -> None:
         """Accept the table: its series have been told apart."""
 
-    def _gather(self, lines: Block, wanted: Wanted) -> list[Row]:
+    def _gather(self, lines: _Lines, wanted: Wanted) -> list[Row]:
         """Put lines into the open rows, and return the rows that this finishes.
 
         In a file, a new time finishes the rows of all keys. On a live input it finishes that of
@@ -139,21 +155,22 @@ class _Long(Table):
         """
         done, rows, tags, live = list[Row](), self._open, self._tags, self.live
         numeric = {self.names[j] for j in wanted.numbers if j not in wanted.text}
-        for at, line, written, key, tag, value in zip(*(c.tolist() for c in lines), strict=True):
+        columns = lines.at.tolist(), lines.key.tolist(), lines.tag.tolist(), lines.values()
+        for i, at, key, tag, value in zip(count(), *columns):
             if tag not in tags:
-                self._leave_out(line, tag)
+                self._leave_out(lines.line[i], tag)
                 continue
             if (row := rows.get(key)) is None or row[0] != at:
                 if live or (rows and next(iter(rows.values()))[0] != at):
                     done += self._finish([key] * (key in rows) if live else list(rows))
-                row = rows[key] = [at, written, key, {}, False]
+                row = rows[key] = [at, lines.written[i].decode(), key, {}, False]
             if tag in (cells := row[3]):
                 trouble = "Lines left out for repeating a time and tag (units need --by)"
-                self._gaps.add(trouble, [(line, f"{written} {tag}")])
+                self._gaps.add(trouble, [(lines.line[i], f"{row[1]} {tag}")])
                 continue
             if type(value) is str and value and tag in numeric:
                 trouble = f"Values of tag {quoted(tag)} read as gaps for being no number"
-                self._gaps.add(trouble, [(line, value)])
+                self._gaps.add(trouble, [(lines.line[i], value)])
             cells[tag] = value
             if live and len(cells) == len(tags):
                 row[4] = True
@@ -175,8 +192,9 @@ class _Long(Table):
 
     def _widened(self, rows: Sequence[Row], wanted: Wanted, provisional: bool) -> Batch:
         values = np.empty((len(rows), len(wanted.numbers)), object if wanted.text else float)
+        by_tag = [row[3] for row in rows]
         for k, j in enumerate(wanted.numbers):
-            cells = list(map(dict.get, (row[3] for row in rows), repeat(self.names[j]), repeat("")))
+            cells = list(map(dict.get, by_tag, repeat(self.names[j]), repeat("")))
             if j in wanted.text:
                 values[:, k] = list(map(str, cells))
             else:
@@ -199,7 +217,7 @@ class LongFile(_Long, Replayed):
         self._cut = False
         while (taken := self._take(PIECE)) is not None:
             lines, self._cut = self._lines(taken[0]), taken[1]
-            if self._cut and not any(map(self._samples.__contains__, lines[4][lines[5] != ""])):
+            if self._cut and not (lines.values() != [""] and set(lines.tag) <= set(self._samples)):
                 self._gaps.add("Last lines left out as half written", [(taken[0].lines[0], "")])
                 break
             self._survey(lines)
@@ -220,7 +238,9 @@ class LongFile(_Long, Replayed):
         for lines in blocks:
             beyond = lines[0] > newest
             for rows, provisional in (~beyond, False), (beyond, True):
-                yield self._widened(self._gather(part(lines, rows), wanted), wanted, provisional)
+                yield self._widened(
+                    self._gather(_Lines(*part(lines, rows)), wanted), wanted, provisional
+                )
         last = self._finish(list(self._open))
         whole = self._by is None and all(len(row[3]) == len(self._tags) for row in last)
         yield self._widened(last, wanted, (self._cut and not back) or not whole)
@@ -232,32 +252,32 @@ class LongFeed(_Long):
     def begin(self, saved: dict[str, Any] | None) -> None:
         """Find the tags: those that a followed file has already, or those of the first rounds."""
         self._begin(saved)
-        self._waiting: list[list[Any]] = saved["waiting"] if saved else []
+        self._waiting = CellRows(*saved["waiting"]) if saved else CellRows([], [])
         if saved:
             self._open = _copied(dict(saved["open"]))
             return
-        if not self._source.is_pipe:
-            self._survey_file()
-        while sum(len(lines[0]) for lines in self._waiting) < _LONGEST_WAIT:
-            if (taken := self._take(PIECE)) is None:
-                break
-            if taken[0].cells:
-                self._survey(lines := self._lines(taken[0]))
+        with self._uncounted():
+            if not self._source.is_pipe:
+                self._survey_file()
+        while len(self._waiting.cells) < _LONGEST_WAIT and (taken := self._take(PIECE)):
+            if (rows := taken[0]).cells:
+                with self._uncounted():
+                    self._survey(self._lines(rows))
                 self._require_by_time()
-                self._waiting.append([column.tolist() for column in lines])
+                self._waiting = CellRows(*map(add, self._waiting, rows))
             rounds = sum(self._steps.own) / max(len(self._steps.last), 1)
             if rounds >= _ROUNDS and not self._rows.lines.waiting:
                 break
+        self._steps = Steps()
         self._decide_tags()
 
     def _survey_file(self) -> None:
-        gaps = dict(self._gaps.found)
         with closing(self._source.open()) as feed:
             reader = from_start(feed, self._source, self._rows.layout)
             while (rows := reader.take(PIECE)).cells:
                 self._survey(self._lines(rows))
                 self._require_by_time()
-        self._gaps.found, self._steps = gaps, Steps()
+        self._steps = Steps()
 
     def _require_by_time(self) -> None:
         """Refuse lines that run backwards, or a second tag that begins where the first began."""
@@ -282,25 +302,30 @@ class LongFeed(_Long):
         return len(self.names) - 1
 
     def _next(self, size: int, wanted: Wanted) -> Batch | None:
-        if self._waiting:
-            lines: Block = [np.array(column[:size], object) for column in self._waiting[0]]
-            rest = [column[size:] for column in self._waiting[0]]
-            self._waiting = [rest] * bool(rest[0]) + self._waiting[1:]
-        elif (taken := self._take(size)) is None:
+        cells, numbers = self._waiting
+        if cells:
+            rows = CellRows(cells[:size], numbers[:size])
+            self._waiting = CellRows(cells[size:], numbers[size:])
+        elif taken := self._take(size):
+            rows = taken[0]
+        else:
             keep = self._draining and self.resumable  # the next run completes them
             last = [] if keep else self._finish(list(self._open))
             return self._widened(last, wanted, True) if last else None
-        elif not taken[0].cells:
+        if not rows.cells:
             return self._widened([], wanted, False)
-        else:
-            lines = self._lines(taken[0])
-            self._follow(lines)
-            self._require_by_time()
+        self._follow(lines := self._lines(rows))
+        self._require_by_time()
         return self._widened(self._gather(lines, wanted), wanted, False)
 
     def _position(self) -> dict[str, Any]:
         rows = [[key, row] for key, row in _copied(self._open).items()]
         return super()._position() | {"waiting": list(self._waiting), "open": rows}
+
+
+def _names(cells: Sequence[str]) -> NDArray[Any]:
+    """Return cells in which equal names are one object, and so are stored and hashed once."""
+    return np.array(list(map(intern, map(str.strip, cells))), object)
 
 
 def _copied(rows: dict[str, Row]) -> dict[str, Row]:

@@ -111,7 +111,8 @@ class Spool:
                 block = _sorted([*waiting, *(runs._load(at) for _, at in group)], backwards)
                 ready = np.searchsorted(block[0], later[0][0] if later else inf)
                 waiting, self.fraction = [part(block, slice(ready, None))], start / len(pieces)
-                yield part(block, slice(ready))
+                for first in range(0, ready, PIECE):
+                    yield part(block, slice(first, min(first + PIECE, ready)))
 
     def _load(self, offset: int) -> Block:
         self._file.seek(offset)
