@@ -96,6 +96,38 @@ def test_tags_that_report_at_their_own_moments_leave_gaps(saved):
     assert got.rows == [[1, None, None], [None, 5, None], [2, 6, None], [None, None, 9]]
 
 
+def taking_turns(count):
+    """Related sensors that report one at a time. Sensor b is 6 too high in rounds 900 to 949."""
+    rng, level, rows = np.random.default_rng(3), 0.0, []
+    for t in range(count):
+        level = 0.98 * level + rng.normal(0, 0.2)
+        for second, tag in zip(sorted(rng.choice(60, 3, False)), rng.permutation(3), strict=True):
+            value = level + rng.normal(0, 0.2) + 6 * (tag == 1 and 900 <= t < 950)
+            rows.append((f"{minute(t)[:-2]}{second:02}", {"abc"[tag]: f"{value:.4f}"}))
+    return rows
+
+
+def test_a_monitor_of_tags_that_take_turns_finds_a_fault_and_takes_a_silent_tag_for_missing(saved):
+    rows = [row for k, row in enumerate(taking_turns(1200)) if k < 3000 or "c" not in row[1]]
+    result = run("monitor", saved(long_text(rows)), "--tags", "tag")
+    alarms = np.array([line.split(",")[4] == "1" for line in result.stdout.splitlines()[1:]])
+    assert alarms[2703:2850].all()
+    assert np.delete(alarms, slice(2700, 2860)).mean() < 0.01
+    assert "stuck" not in result.stdout
+    assert "c gave no reading" in result.stderr
+
+
+def test_a_target_is_never_held_and_held_values_survive_a_resumed_pipe(saved, tmp_path):
+    rows, out = taking_turns(100), tmp_path / "out.csv"
+    command = "forecast", "--target", "b", "--tags", "tag"
+    expected = results(*command, saved(long_text(rows)))
+    actual = [line.split(",")[5] for line in expected.splitlines()[1:]]
+    assert list(map(bool, actual)) == ["b" in cells for _, cells in rows]
+    for some in rows[:140], rows[140:]:
+        results(*command, "-", "--state", tmp_path / "state", "--out", out, input=long_text(some))
+    assert out.read_text() == expected
+
+
 def test_a_file_ordered_by_time_keeps_a_repeated_hour_and_a_wrong_time_in_place(saved):
     times = [minute(t) for t in (0, 1, 2, 1, 2, 3, 900, 5, 6, 7, 8, 9)]
     rows = [(time, {"a": f"{k * k}", "b": f"{-k * k}"}) for k, time in enumerate(times)]

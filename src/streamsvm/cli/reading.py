@@ -129,7 +129,8 @@ def choose_columns(
     ]
     table.require_one_series([*left_out, *named])
     usual = [j for j, kind in enumerate(table.kinds) if kind == "number" or j in categories]
-    return [j for j in dict.fromkeys(named or usual) if j not in left_out]
+    table.inputs = chosen = [j for j in dict.fromkeys(named or usual) if j not in left_out]
+    return chosen
 
 
 def known_features(

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from streamsvm.rows import groups
 from streamsvm.tables.cells import EMPTY, NUMBER, folded
 from streamsvm.tables.columns import decide_kinds
 from streamsvm.tables.errors import TableError, listed, quoted
@@ -27,6 +28,8 @@ MAX_TAGS = 2000
 _SAMPLE = 1000  # the values that decide what a tag holds
 _LONGEST_WAIT = 20_000  # the lines after which a live input's tags are taken as known
 _ROUNDS = 2  # or else, the times that they have reported again, on average
+_RARE = 5  # a tag that waits more rows than this, for each tag there is, is never held
+_OVERDUE = 3  # nor is any after so many of its usual waits
 
 Row = list[Any]
 """A time, the same as written, a key, the values by tag, and whether the row has been given."""
@@ -63,6 +66,7 @@ class _Long(Table):
             raise TableError("--time, --tags, --values and --by must name different columns.")
         self._samples: dict[str, list[float | str]] = defaultdict(list)
         self._open: dict[str, Row] = {}
+        self._turns: dict[str, list[list[Any]]] = {}  # by key, where `_hold` goes on
         if saved:
             self._show_tags(Layout(**saved["wide"]))
 
@@ -191,17 +195,45 @@ class _Long(Table):
         self._gaps.add(trouble, [(line, tag)])
 
     def _widened(self, rows: Sequence[Row], wanted: Wanted, provisional: bool) -> Batch:
-        values = np.empty((len(rows), len(wanted.numbers)), object if wanted.text else float)
-        by_tag = [row[3] for row in rows]
+        names, by_tag = [self.names[j] for j in wanted.numbers], [row[3] for row in rows]
+        cells = np.empty((len(rows), len(names)), object)
+        for k, name in enumerate(names):
+            cells[:, k] = list(map(dict.get, by_tag, repeat(name)))
+        if held := [k for k, j in enumerate(wanted.numbers) if j in self.inputs]:
+            cells[:, held] = self._hold(rows, cells[:, held])
+        values = np.empty(cells.shape, object if wanted.text else float)
         for k, j in enumerate(wanted.numbers):
-            cells = list(map(dict.get, by_tag, repeat(self.names[j]), repeat("")))
             if j in wanted.text:
-                values[:, k] = list(map(str, cells))
+                values[:, k] = ["" if cell is None else str(cell) for cell in cells[:, k]]
             else:
-                values[:, k] = [nan if type(cell) is str else cell for cell in cells]
+                values[:, k] = [cell if type(cell) is float else nan for cell in cells[:, k]]
         keys = None if wanted.key is None else [row[2] for row in rows]
         at = np.array([row[0] for row in rows], float)
         return Batch(values, at, [row[1] for row in rows], keys, provisional)
+
+    def _hold(self, rows: Sequence[Row], cells: NDArray[Any]) -> NDArray[Any]:
+        """Fill the cells, which are None, of tags that take turns with the others.
+
+        Tags that share their times keep their gaps, as in a wide file. So do rare ones, and one
+        that has stopped, which would seem stuck.
+        """
+        apart = np.array([len(row[3]) < max(len(self._tags) / 2, 2) for row in rows])[:, None]
+        width = cells.shape[1]
+        for key, own in groups([row[2] for row in rows]).items():
+            last, *before = self._turns.get(key, [[None] * width, *[[0] * width] * 4])
+            reported = np.not_equal(cells[own], np.array(None))
+            reports = before[0] + np.cumsum(reported, axis=0)
+            alone = before[1] + np.cumsum(reported & apart[own], axis=0)
+            age = before[2] + np.cumsum(reports > 0, axis=0)
+            then = np.maximum.accumulate(np.where(reported, age, before[3]))
+            place = np.maximum.accumulate(reported * np.arange(1, len(reported) + 1)[:, None])
+            newest = np.take_along_axis(np.vstack([np.array(last, object), cells[own]]), place, 0)
+            wait = (then - 1) / np.maximum(reports - 1, 1)
+            turns = (2 * alone > reports) & (wait > 1.5) & (wait <= _RARE * len(self._tags))
+            held = turns & (age - then <= _OVERDUE * wait)
+            cells[own] = np.where(held, newest, cells[own])
+            self._turns[key] = [each[-1].tolist() for each in (newest, reports, alone, age, then)]
+        return cells
 
     def _position(self) -> dict[str, Any]:
         return super()._position() | {"wide": dict(vars(self._layout))}
@@ -254,7 +286,7 @@ class LongFeed(_Long):
         self._begin(saved)
         self._waiting = CellRows(*saved["waiting"]) if saved else CellRows([], [])
         if saved:
-            self._open = _copied(dict(saved["open"]))
+            self._open, self._turns = _copied(dict(saved["open"])), dict(saved["turns"])
             return
         with self._uncounted():
             if not self._source.is_pipe:
@@ -320,7 +352,8 @@ class LongFeed(_Long):
 
     def _position(self) -> dict[str, Any]:
         rows = [[key, row] for key, row in _copied(self._open).items()]
-        return super()._position() | {"waiting": list(self._waiting), "open": rows}
+        turns = list(map(list, self._turns.items()))
+        return super()._position() | {"waiting": list(self._waiting), "open": rows, "turns": turns}
 
 
 def _names(cells: Sequence[str]) -> NDArray[Any]:

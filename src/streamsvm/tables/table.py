@@ -77,6 +77,8 @@ class Table:
         Whether rows arrive as they are written: from a pipe or a followed file.
     tentative
         Whether `kinds` rest on so few rows of a live input that a text column may yet hold numbers.
+    inputs
+        Set it to the columns whose last value a long table may hold; never a label's.
     resumable
         Set it if a later run will go on from `position`, and so complete any unfinished rows.
     """
@@ -86,6 +88,7 @@ class Table:
         self._gaps, self._steps = rows.gaps, Steps()
         self._by = None if source.by is None else rows.layout.index(source.by)
         self._held: dict[str, Any] | None = None
+        self.inputs: Collection[int] = ()
         self._series: SeriesCheck | None = None
         self._draining = self._resumed = self.resumable = False
         self.live, self.notes = rows.lines.feed.live, describe_layout(rows.layout, rows.lines)
