@@ -30,7 +30,7 @@ __all__ = [
     "run_by",
 ]
 
-MODELS = ("OnlineSVR", "ORLSSVDD", "Forecaster", "DirectionForecaster", "Monitor")
+MODELS = ("OnlineSVR", "ORLSSVDD", "Forecaster", "Monitor")
 
 # Imported on first use: scikit-learn and Numba take over a second, which `--help` must not pay.
 _MODULE_OF = {

@@ -22,7 +22,7 @@ def load(path: PathLike) -> Any:
         If the file is truncated, altered, or from a newer version; the message says which.
     """
     kind, saved = model_file.read(Path(path, "state.npz") if Path(path).is_dir() else path)
-    if kind not in (*streamsvm.MODELS, "run"):
+    if kind not in (*streamsvm.MODELS, "DirectionForecaster", "run"):
         raise InputError(f"{path} holds a {kind}, not a model or a run.")
     try:
         return _of_run(path, saved) if kind == "run" else getattr(streamsvm, kind).restore(saved)
