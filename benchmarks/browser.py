@@ -50,13 +50,14 @@ def serving(scenes: "list[Scene]") -> Iterator[str]:
     """Serve a Lab of these scenes, and give its address."""
     from streamsvm.lab import server
     from streamsvm.lab.player import Player
+    from streamsvm.web.server import LocalServer, listen
 
-    runner = server.runner(server.application(Player(scenes)))
-    with server.listen(0) as listener:
-        thread = Thread(target=runner.run, args=[[listener]])
+    with listen(0) as listener:
+        served = LocalServer(listener, server.routes(Player(scenes)))
+        thread = Thread(target=served.run)
         thread.start()
         try:
-            yield server.address(listener)
+            yield served.address
         finally:
-            runner.should_exit = True
+            served.stop()
             thread.join()

@@ -24,7 +24,7 @@ class Tab:
             self.faults.append(message.text)
 
     def _requested(self, route):
-        if route.request.url.startswith(self.url):
+        if route.request.url.startswith(self.url.split("?")[0]):
             route.continue_()
         else:
             self.faults.append(f"outside request: {route.request.url}")

@@ -1,19 +1,24 @@
 """The server's guards, over a real connection."""
 
 import json
+import queue
+from pathlib import Path
+from urllib.parse import urlsplit
 
 import httpx
 import pytest
 
 from streamsvm.lab import player, server
 from streamsvm.lab.scenes import svdd_parameters, svr_parameters
+from streamsvm.web.server import in_browser, listen
 
 JSON = {"Content-Type": "application/json"}
 
 
 @pytest.fixture(scope="module")
 def client(address):
-    with httpx.Client(base_url=address, trust_env=False, timeout=120) as connected:
+    base, query = address.split("?")
+    with httpx.Client(base_url=base, params=query, trust_env=False, timeout=120) as connected:
         yield connected
 
 
@@ -26,10 +31,10 @@ def svr(*steps, **changes):
 
 
 def test_it_listens_on_the_loopback_address_and_names_a_taken_port():
-    with server.listen(0) as listener:
+    with listen(0) as listener:
         host, port = listener.getsockname()
         with pytest.raises(ValueError, match=f"port {port}.*Try another --port"):
-            server.listen(port)
+            listen(port)
     assert host == "127.0.0.1"
 
 
@@ -51,6 +56,25 @@ def test_only_this_machines_names_are_answered(client, host, status):
 @pytest.mark.parametrize("origin", ["http://other.test", "null", "http://127.0.0.1:1"])
 def test_another_origin_is_refused(client, path, origin):
     assert client.post(path, json=svdd(), headers={"Origin": origin}).status_code == 403
+
+
+@pytest.mark.parametrize("query", ["", "?token=", "?token=guess", "?token=%ff%c3%a9"])
+def test_nothing_is_answered_without_the_token(address, query):
+    base = address.split("?")[0]
+    with httpx.Client(trust_env=False) as stranger:
+        answers = [stranger.get(base + query)]
+        answers += [stranger.post(base + path + query, json=svdd()) for path in ("frame", "export")]
+    assert {(each.status_code, "whole address" in each.text) for each in answers} == {(403, True)}
+
+
+def test_the_browser_gets_the_token_through_a_private_file(address, monkeypatch):
+    opened = queue.Queue()
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    with in_browser(address):
+        page = Path(urlsplit(opened.get(timeout=60)).path)
+        assert address in page.read_text()
+        assert page.parent.stat().st_mode & 0o077 == 0
+    assert not page.exists()
 
 
 def test_a_form_cannot_post(client):

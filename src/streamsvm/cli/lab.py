@@ -1,9 +1,7 @@
 """``streamsvm lab``."""
 
-import webbrowser
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
-from threading import Thread
 from typing import TYPE_CHECKING
 
 import click
@@ -56,7 +54,8 @@ def lab(
 ) -> None:
     """Watch either model work, step by step, in the browser.
 
-    With FILE, the Lab opens on its rows. It listens on 127.0.0.1 only.
+    With FILE, the Lab opens on its rows. It listens on 127.0.0.1 only, and answers only the
+    address that it prints.
     """
     if not file and (target or features or ignore):
         raise click.UsageError("--target, --features and --ignore choose columns; give a FILE.")
@@ -65,6 +64,7 @@ def lab(
     with needing("lab", "The Lab"):
         from streamsvm.lab import examples, recording, server
         from streamsvm.lab.player import Player
+        from streamsvm.web.server import LocalServer, in_browser, listen
 
     own, notes = _own_scenes(file, reading, target, features, ignore) if file else ([], [])
     player = Player(own + examples.ready_made())
@@ -79,15 +79,13 @@ def lab(
         say("\n".join([*notes, f"Wrote {export}."]))
         return
     # On matrices this small, BLAS threads only wait for each other and for the browser.
-    with server.listen(port) as listener, threadpool_limits(1), suppress(KeyboardInterrupt):
+    with listen(port) as listener, threadpool_limits(1), suppress(KeyboardInterrupt):
         for scene in player.scenes.values():  # compile now, so that the first click is quick
             player.frame({**scene.description(), "scene": scene.key})
-        runner = server.runner(server.application(player))
-        say("\n".join([*notes, f"The Lab is at {server.address(listener)} (Ctrl-C stops it)."]))
-        if not no_browser:
-            # With a browser that stays in the foreground, opening it waits until it closes.
-            Thread(target=webbrowser.open, args=[server.address(listener)], daemon=True).start()
-        runner.run([listener])
+        served = LocalServer(listener, server.routes(player))
+        say("\n".join([*notes, f"The Lab is at {served.address} (Ctrl-C stops it)."]))
+        with nullcontext() if no_browser else in_browser(served.address):
+            served.run()
 
 
 def _own_scenes(

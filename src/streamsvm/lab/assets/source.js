@@ -5,7 +5,7 @@ export const { scenes, live } = pageData();
 
 async function post(path, { scene, parameters, steps }) {
   const body = JSON.stringify({ scene: scene.key, parameters, steps });
-  const response = await fetch(path, { method: "POST", headers: { "Content-Type": "application/json" }, body }).catch(() => {
+  const response = await fetch(path + location.search, { method: "POST", headers: { "Content-Type": "application/json" }, body }).catch(() => {
     throw new Error("The Lab's server does not answer. Start `streamsvm lab` again, and open the address that it prints.");
   });
   if (!response.ok) throw new Error(await response.text());
