@@ -97,12 +97,12 @@ class Forecaster(Saveable):
 
     Examples
     --------
-    >>> import math
+    >>> import numpy as np
     >>> from streamsvm import Forecaster
     >>> forecaster = Forecaster()
-    >>> for t in range(200):
-    ...     prediction = forecaster.predict_one({"load": math.sin(t)})
-    ...     forecaster.label(prediction.id, 50 + 10 * math.sin(t))
+    >>> for load in np.random.default_rng(0).uniform(size=200):
+    ...     prediction = forecaster.predict_one({"load": load})
+    ...     forecaster.label(prediction.id, 50 + 10 * load)
     >>> round(forecaster.predict_one({"load": 0.5}).value)
     55
     """
