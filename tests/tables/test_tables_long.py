@@ -246,3 +246,24 @@ def test_a_wide_file_with_a_grade_is_not_taken_for_long(saved, rows_a_time):
         f"{minute(t // rows_a_time)},{rng.choice(list('ABC'))},{rng.normal()}\n" for t in range(200)
     )
     assert results("monitor", saved("time,grade,value\n" + "".join(lines))).count("\n") == 201
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "column"),
+    [
+        ("time,name,value", "{each},{tag},{noise}", "name"),
+        ("time,tag_id,value", "{shared},{code},{noise}", "tag_id"),
+        ("time,Tag,avg,max", "{shared},{tag},{noise},{noise}1", "Tag"),
+        ("time,signal,value", "{each},{code},{noise}", None),
+        ("time,batch,value", "{shared},B{k},{noise}", None),
+    ],
+)
+def test_names_and_shared_times_tell_a_long_file(saved, header, line, column):
+    rng = np.random.default_rng(4)
+    cells = ({"each": minute(k), "shared": minute(k // 3), "k": k} for k in range(90))
+    lines = [
+        line.format(**each, tag="abc"[each["k"] % 3], code=each["k"] % 3 * 7, noise=rng.normal())
+        for each in cells
+    ]
+    result = run("monitor", saved("\n".join([header, *lines, ""])))
+    assert f"--tags '{column}'" in result.stderr if column else result.exit_code == 0

@@ -32,6 +32,13 @@ def test_newest_first_gives_the_results_of_time_order(saved, monkeypatch, comman
         assert results(*command, saved(content)) == expected
 
 
+def test_record_numbers_that_count_down_are_no_sensor(saved):
+    rows = [f"{k},{row}" for k, row in enumerate(lines(30))]
+    got = read(saved(text(rows[::-1], "record,time,x,y\n")))
+    assert got.rows == read(saved(text(lines(30)))).rows
+    assert "newest row comes first" in got.table.notes[-1]
+
+
 def test_parquet_is_turned_round_too(saved, tmp_path):
     parquet, arrow_csv = pytest.importorskip("pyarrow.parquet"), pytest.importorskip("pyarrow.csv")
     parquet.write_table(arrow_csv.read_csv(saved(text(lines()[::-1]))), tmp_path / "p.parquet")

@@ -1,5 +1,6 @@
 """Open a table: decide its layout, or take it from a saved position."""
 
+from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
@@ -56,15 +57,21 @@ def open_table(
         if resume is None:
             lines = Lines(feed, options.encoding)
             layout = find_structure(lines, source)
-            first_row = _decide_columns(layout, lines, source).first_checksum()
+            first = _decide_columns(layout, lines, source)
+            backwards = not feed.live and _turns_round(layout, first, source)
             lines.skip_to(layout.preamble)
             rows = RowReader(lines, layout, Gaps())
-            rows.first_row = first_row if feed.live else None  # a file's may be half written
+            rows.first_row = (
+                first.first_checksum() if feed.live else None
+            )  # a file's may be half written
         else:
             rows, notes = resume_rows(source, feed, resume)
+            backwards = "given" in resume
         converter = Converter(rows.layout, options.missing, rows.gaps, _scan(source, rows.layout))
-        table = _kind_of_table(source, rows, resume)(rows, converter, source)
+        table = _kind_of_table(options, rows.lines.feed.live, backwards)(rows, converter, source)
         stack.enter_context(table).begin(resume)
+        if backwards and options.tags is None:
+            notes.append("The newest row comes first, so the file is read from its end.")
         table.notes += notes
         stack.pop_all()
     return table
@@ -125,27 +132,37 @@ def _scan(source: Source, layout: Layout) -> Scan | None:
     return None if source.is_pipe else partial(all_rows, source, layout)
 
 
-def _kind_of_table(source: Source, rows: RowReader, saved: dict[str, Any] | None) -> type[Table]:
-    live = rows.lines.feed.live
-    if source.options.tags is not None:
+def _kind_of_table(options: ReadOptions, live: bool, backwards: bool) -> type[Table]:
+    if options.tags is not None:
         return LongFeed if live else LongFile
-    if source.options.values is not None:
+    if options.values is not None:
         raise TableError("--values needs --tags, the column that names each line's sensor.")
-    if saved is not None:
-        return Replayed if "given" in saved else Table
-    return Replayed if not live and _newest_first(source, rows.layout) else Table
+    return Replayed if backwards else Table
 
 
-def _newest_first(source: Source, layout: Layout) -> bool:
-    """Tell by the first steps in time, of each key if there are keys."""
-    if not layout.time:
+def _turns_round(layout: Layout, first: CellRows, source: Source) -> bool:
+    """Tell whether a wide file runs newest first, and if so mark the counters that count down."""
+    if not layout.time or source.options.tags is not None:
         return False
     converter = Converter(layout, source.options.missing, Gaps(), _scan(source, layout))
-    steps, by = Steps(), None if source.by is None else layout.index(source.by)
-    with all_rows(source, layout) as batches:
+    by = None if source.by is None else layout.index(source.by)
+
+    def steps_in(batches: Iterable[CellRows]) -> Steps:
+        steps = Steps()
         for rows in islice(batches, _MOST_SAMPLES):
             columns = rows.columns()
             steps.add(repeat("") if by is None else columns[by], converter.times(rows, columns)[0])
             if sum(steps.own) > _ENOUGH_STEPS:
                 break
+        return steps
+
+    if sum((steps := steps_in([first])).own) <= _ENOUGH_STEPS:
+        with all_rows(source, layout) as batches:
+            steps = steps_in(batches)
+    if steps.backwards:
+        turned, columns = replace(layout), first.columns()[: len(layout.names)]
+        decide_kinds(turned, [cells[::-1] for cells in columns], source.options, False)
+        for j, kinds in enumerate(zip(layout.kinds, turned.kinds, strict=True)):
+            if kinds == (NUMBER, COUNTER):
+                layout.kinds[j] = COUNTER
     return steps.backwards

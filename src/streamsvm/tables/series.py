@@ -12,8 +12,8 @@ from streamsvm.tables.layout import Layout
 from streamsvm.tables.rows import CellRows
 
 _TAG_NAME = re.compile(
-    r"_?(?:tag|sensor|signal|channel|point|variable|parameter|metric|field|register|entity)"
-    r"(?:[ _]?(?:name|id|index|path))?"
+    r"_?(?:tag|sensor|signal|channel|point|variable|parameter|metric|field|register|entity"
+    r"|item|measurement|series|topic)[ _]?(?:name|path|(?P<number>id|index))?|name"
 )
 _VALUE_NAME = re.compile(r"_?(?:value|val|reading|wert|valeur|valor)")
 _EACH, _MOST = 50, 5000  # the rows that are kept of each series, and in all
@@ -33,7 +33,10 @@ class SeriesCheck:
         self._names, self._by = layout.names, by
         self._key: str | None = None
         free = [j for j in range(len(layout.names)) if j not in (by, *layout.time)]
-        self._tagged = [j for j in free if _TAG_NAME.fullmatch(folded(layout.names[j]))]
+        matches = {j: _TAG_NAME.fullmatch(folded(layout.names[j])) for j in free}
+        self._tagged = [  # numbers that are called "signal" are readings
+            j for j, name in matches.items() if name and (name["number"] or layout.kinds[j] == TEXT)
+        ]
         self._labels = [j for j in free if layout.kinds[j] == TEXT or j in self._tagged]
         self._numbers = [
             j for j in free if layout.kinds[j] in (NUMBER, EMPTY) and j not in self._labels
@@ -61,9 +64,9 @@ class SeriesCheck:
         values = {j: Counter(row[j] for _, row in self._rows) for j in range(len(self._names))}
         sensors = [j for j in self._numbers if len(values[j]) > 1]
         wide = len(sensors) > 1 and not self._valued
-        self.settled = wide or len(self._rows) > _MOST
-        found = [j for j in self._suspects if len(values[j]) > 1 and not wide and self._parts(j)]
-        if found:
+        suspects = [j for j in self._suspects if j in self._tagged or not wide]
+        self.settled = not suspects or len(self._rows) > _MOST
+        if found := [j for j in suspects if len(values[j]) > 1 and self._parts(j, wide)]:
             j = max(found, key=lambda j: (j in self._tagged, len(values[j])))
             name = quoted(self._names[j])
             raise TableError(
@@ -73,10 +76,11 @@ class SeriesCheck:
                 f"name {name} in --ignore, --features or --context."
             )
 
-    def _parts(self, j: int) -> bool:
+    def _parts(self, j: int, wide: bool) -> bool:
         """Tell whether a column parts series: by its name, by shared times, or by starting anew."""
         rows = self._rows
-        if j in self._tagged and (self._valued or len({row[j] for _, row in rows}) < len(rows) / 2):
+        repeats = len({row[j] for _, row in rows}) <= len(rows) / 2
+        if j in self._tagged and not wide and repeats:
             return True
         times = {time for time, _ in rows}
         lines = {(time, *(row[k] for k in self._labels)) for time, row in rows}
@@ -84,6 +88,5 @@ class SeriesCheck:
         steps = [(a[j] != b[j], u - t) for (t, a), (u, b) in pairwise(rows)]
         onward = sum((step > 0) - (step < 0) for changed, step in steps if not changed)
         turns = [step * onward < 0 for changed, step in steps if changed]
-        repeats = len({row[j] for _, row in rows}) <= len(rows) / 2 or self._valued
         anew = abs(onward) > len(rows) / 2 and sum(turns) > len(turns) / 2
         return repeats and len(lines) > 0.9 * len(rows) and (shared or anew)
