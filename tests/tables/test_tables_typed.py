@@ -306,3 +306,13 @@ def test_typed_files_resume_and_their_checksums_stay_those_of_saved_runs(parquet
             assert drain(table, [2]) == [2]
         with pytest.raises(TableError, match="another file"):
             open_table(str(path), resume=position | {"checksum": 0})
+
+
+def test_typed_files_may_be_long_and_newest_first(parquet, workbook):
+    days = [datetime(2024, 1, day) for day in (3, 3, 2, 2, 1, 1)]
+    tags, values = ["a", "b"] * 3, [6.125, 1.0, 5.125, 2.0, 4.125, None]
+    rows = [["t", "tag", "value"], *zip(days, tags, values, strict=True)]
+    for path in parquet(t=days, tag=tags, value=values), workbook(rows):
+        got = read(path, tags="tag")
+        assert got.rows == [[4.125, None], [5.125, 2], [6.125, 1]]
+        assert got.at == [stamp(2024, 1, day) for day in (1, 2, 3)]
