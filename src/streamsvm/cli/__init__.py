@@ -4,8 +4,10 @@ Each command parses, calls and prints. It imports the numerical packages inside 
 so that ``--help`` and usage errors answer at once.
 """
 
+import gc
 import os
 import sys
+from functools import partial
 
 import click
 
@@ -18,6 +20,9 @@ from streamsvm.cli.lab import lab
 from streamsvm.cli.messages import showing_log
 from streamsvm.cli.monitor import monitor
 from streamsvm.cli.tune import tune
+
+_YOUNG_OBJECTS = 200_000
+"""More than a batch has cells. Looking for cycles among those would double the time to read."""
 
 
 @click.group(
@@ -37,3 +42,5 @@ def main(context: click.Context) -> None:
     if sys.stderr is None:  # closed by the caller; `print` would put messages among the results
         sys.stderr = context.with_resource(click.open_file(os.devnull, "w"))
     context.with_resource(showing_log())
+    context.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
+    gc.set_threshold(_YOUNG_OBJECTS)

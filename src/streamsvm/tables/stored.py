@@ -1,8 +1,8 @@
 """Cells whose file stores a value. Their text is for showing, and is never read back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import nan
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,15 @@ class _Stored(str):
         cell = cls(text)
         cell.value = value
         return cell
+
+    @classmethod
+    def column(cls, texts: Sequence[str], values: Iterable[float]) -> list[str]:
+        """Return many such cells, and plain empty ones where there is no text."""
+        cells: list[Any] = [text and cls(text) for text in texts]
+        for cell, value in zip(cells, values, strict=True):
+            if cell:
+                cell.value = value
+        return cells
 
     @classmethod
     def values(cls, cells: Sequence[str]) -> NDArray[np.float64]:

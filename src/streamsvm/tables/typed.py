@@ -218,13 +218,11 @@ def _column(column: Any, dated: bool) -> tuple[list[str], list[str]]:
     per_second = _PER_SECOND.get(getattr(column.type, "unit", ""), 1)
     if pa.types.is_temporal(kind):
         column = column.view(f"int{column.type.bit_width}")
-    values = [float((value or 0) / per_second) for value in column.to_pylist()]
-    pairs = zip(texts, values, strict=True)
+    values = (column.cast(pa.float64(), safe=False).fill_null(0).to_numpy() / per_second).tolist()
+    texts = [text or "" for text in texts]
     if not pa.types.is_duration(kind):
-        make = Moment.of if pa.types.is_temporal(kind) else Number.of
-        cells = [make(text, value) if text else "" for text, value in pairs]
-    elif dated:
-        cells = [Number.of(repr(value), value) if text else "" for text, value in pairs]
-    else:
-        cells = [_elapsed(value) if text else "" for text, value in pairs]
-    return [text or "" for text in texts], cells
+        return texts, (Moment if pa.types.is_temporal(kind) else Number).column(texts, values)
+    pairs = zip(texts, values, strict=True)
+    if dated:
+        return texts, Number.column([text and repr(value) for text, value in pairs], values)
+    return texts, [text and _elapsed(value) for text, value in pairs]
