@@ -16,17 +16,19 @@ from streamsvm import checks
 from streamsvm.core.buffers import Floats
 from streamsvm.errors import InputError
 from streamsvm.one_row import is_gap
+from streamsvm.times import convert_one, form_of
 
 _UNITS = {"ms": 1e-3, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _MONTH = 365.25 / 12 * 86_400
 LEAP = 20
+_COMPACT = re.compile(r"(?:19[7-9]|20\d)\d{7}(?:\d\d){0,2}")  # other digits are seconds
 _EPOCH = np.datetime64(0, "s")
 
 
 def seconds(time: Any) -> float:
-    """Return seconds since 1970 for a number, ISO 8601 text or a datetime; UTC if it has no zone.
+    """Return seconds since 1970 for a number, a datetime, or text as a file may have it.
 
-    None, NaN and NaT give NaN.
+    A time without a zone is UTC. None, NaN and NaT give NaN.
     """
     if is_gap(time):
         return math.nan
@@ -34,12 +36,12 @@ def seconds(time: Any) -> float:
         return float((time - _EPOCH) / np.timedelta64(1, "s"))
     with contextlib.suppress(ValueError):
         if isinstance(time, str):
-            time = time.strip()
-            time = (
-                float(time)
-                if re.fullmatch(r"(?!\d{8}$)[-+]?[\d.]+", time)
-                else datetime.fromisoformat(time)
-            )
+            text = time.strip()
+            digits = re.fullmatch(r"(?!\d{8}$)[-+]?[\d.]+", text) and text.count(".") < 2
+            if (not digits or _COMPACT.fullmatch(text)) and math.isfinite(at := convert_one(text)):
+                return at
+            if digits:
+                time = float(text)
         if isinstance(time, Real) and math.isfinite(time):
             return float(time)
         if isinstance(time, date):
@@ -54,9 +56,8 @@ def seconds(time: Any) -> float:
 
 def last_second(time: Any) -> float:
     """Return `seconds` of the end of a stretch: a date without a time of day covers its day."""
-    whole_day = type(time) is date or (
-        isinstance(time, str) and re.fullmatch(r"\d{4}-?\d\d-?\d\d", time.strip())
-    )
+    form = form_of(time, packed=True) if isinstance(time, str) else None
+    whole_day = type(time) is date or (form and not form.has_clock)
     return math.nextafter(seconds(time) + _UNITS["d"], -math.inf) if whole_day else seconds(time)
 
 

@@ -18,12 +18,13 @@ if TYPE_CHECKING:
 
 _BATCH = 4096
 _REASONS = {"text": "text", "time": "times", "counter": "row counters", "empty": "empty"}
+_REASONS |= {"series": "series numbers", "clock": "the time in another form"}
 
 _OPTIONS = [
     click.option(
         "--time",
         metavar="COL",
-        help="The column of times, two as Date+Time, or none.  [default: the first found]",
+        help="The column of times, several as Date+Time, or none.  [default: one that advances]",
     ),
     click.option(
         "--tags",

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 
 from streamsvm.tables.numbers import GAPS, is_number
 from streamsvm.tables.stored import Moment
-from streamsvm.tables.times import is_time
+from streamsvm.times import is_time
 
 EMPTY, GAP, NUMBER, TIME, TEXT = "empty", "gap", "number", "time", "text"
+COUNTER, SERIES, CLOCK = "counter", "series", "clock"
+"""Columns of numbers that are no sensors: they number rows or series, or tell the time."""
 
 TIME_NAME = re.compile(
-    r"(?:(?:unix|epoch|utc|local|sample|event)[ _]?)?"
+    r"(?:(?:unix|epoch|utc|local|sample|event|elapsed|)[ _]?)"
     r"(?:date[ _/]?time|time[ _]?stamp|time|date|epoch|ts|datum|zeit|zeitstempel|fecha)"
     r"(?:[ _]?[(\[]?(?:utc|s|sec|ms|us|ns)[)\]]?)?"
 )

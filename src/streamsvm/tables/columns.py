@@ -1,22 +1,27 @@
-"""Decide from a sample what each column holds, and which give the time."""
+"""Decide from a sample what each column holds."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from math import isfinite
-from statistics import median
 
-import numpy as np
-
-from streamsvm.tables import numbers, times
-from streamsvm.tables.cells import CODE, EMPTY, NUMBER, TEXT, TIME, TIME_NAME, folded, kind_of
+from streamsvm.tables import numbers
+from streamsvm.tables.cells import (
+    CODE,
+    COUNTER,
+    EMPTY,
+    NUMBER,
+    TEXT,
+    TIME,
+    TIME_NAME,
+    folded,
+    kind_of,
+)
 from streamsvm.tables.errors import TableError, quoted
 from streamsvm.tables.layout import Layout
 from streamsvm.tables.options import DECIMALS, ReadOptions
 from streamsvm.tables.stored import Number
-
-COUNTER = "counter"
 
 FEW_ROWS = 20
 """A live input that has shown fewer rows has not shown that a column stays empty."""
@@ -27,7 +32,6 @@ FEW_VALUES = 12
 _COUNTER_NAME = re.compile(
     r"|#|id|idx|index|no\.?|nr\.?|rec|record|row|seq|unnamed: 0|__index_level_0__|column 1"
 )
-_DOTTED = re.compile(r"\s*(?:\d\d?\.\d\d\.\d\d)?\s*")
 _COUNTED = 10  # the rows that make a counter of any column that goes up by one
 
 Columns = Sequence[Sequence[str]]
@@ -121,69 +125,5 @@ def _is_counter(name: str, cells: Sequence[str], has_header: bool, live: bool) -
     steps = [b - a for a, b in pairwise(values)]
     if not all(value.is_integer() for value in values if isfinite(value)):
         return False
-    # A counter that is named as one may skip, or start again.
-    return steps.count(1) >= len(steps) * (0.75 if named else 1)
-
-
-def decide_time(layout: Layout, columns: Columns, options: ReadOptions) -> None:
-    """Set the time columns and, if they hold numbers, the unit."""
-    units = {
-        j: unit
-        for j, kind in enumerate(layout.kinds)
-        if kind in (NUMBER, COUNTER)
-        and TIME_NAME.fullmatch(name := folded(layout.names[j]))
-        and (unit := _unit(name, columns[j], layout.marks[j], certain=False))
-    }
-    if options.time is None:
-        layout.time = _find_time(layout, columns) or list(units)[:1]
-    elif options.time.lower() != "none":
-        layout.time = _given_time(layout, options.time)
-    if len(layout.time) == 1 and layout.kinds[j := layout.time[0]] in (NUMBER, COUNTER):
-        name = folded(layout.names[j])
-        layout.time_unit = options.time_unit or _unit(name, columns[j], layout.marks[j], True)
-    for j in layout.time:
-        layout.kinds[j] = TIME
-    layout.unproven = [j for j in layout.unproven if j not in layout.time]
-    layout.date_order = options.date_order
-
-
-def _given_time(layout: Layout, option: str) -> list[int]:
-    whole = folded(option) in map(folded, layout.names)
-    found = [layout.index(name) for name in ([option] if whole else option.split("+"))]
-    if len(found) > 2:
-        raise TableError(f"--time {quoted(option)} must be one column, or two as in Date+Time.")
-    return found
-
-
-def _find_time(layout: Layout, columns: Columns) -> list[int]:
-    """Return the first column of dates, with the one of clock times if it lacks those."""
-    found = [j for j, kind in enumerate(layout.kinds) if kind == TIME]
-    forms = {j: list(filter(None, map(times.form_of, columns[j]))) for j in found}
-    clocks = [j for j in found if forms[j] and not any(form.has_date for form in forms[j])]
-    dotted = [j for j in found if forms[j] and all(map(_DOTTED.fullmatch, columns[j]))]
-    for j in dotted:  # 18.00.00 has the shape of a date, but beside one it is a clock
-        beside = {j - 1} | ({j + 1} - set(dotted))
-        if beside & (set(found) - set(clocks)):
-            clocks.append(j)
-    if not (dates := [j for j in found if j not in clocks]):
-        return clocks[:1]
-    if not clocks or not forms[dates[0]] or any(form.has_clock for form in forms[dates[0]]):
-        return dates[:1]
-    return [dates[0], min(clocks, key=lambda j: (abs(j - dates[0]), -j))]
-
-
-def _unit(name: str, cells: Sequence[str], mark: str | None, certain: bool) -> str | None:
-    """Return the unit of numbers that are times; None if they are not `certain` to be, nor seem."""
-    values = [v for cell in cells if isfinite(v := numbers.parse(cell, mark or "."))] or [0.0]
-    size = median(values)
-    packed = all(re.fullmatch(r"(?:19|20)\d{6}(?:\d{4}|\d{6})?|", cell.strip()) for cell in cells)
-    if packed and np.isfinite(times.convert(cells, None, packed=True)).sum() == len(values):
-        return "compact"
-    for unit, least in ("ns", 1e17), ("us", 1e14), ("ms", 1e11), ("s", 1e8):
-        if size >= least:
-            return unit
-    if 20_000 < size < 80_000 and re.search("dat|stamp|stempel|fecha", name):
-        return "excel"
-    if certain or all(a <= b for a, b in pairwise(values)):
-        return stated[1] if (stated := re.search(r"[ _(\[](ms|us|ns)[)\]]?$", name)) else "s"
-    return None
+    # It falls in a file saved newest first. One that is named as such may skip, or start again.
+    return max(steps.count(1), steps.count(-1)) >= len(steps) * (0.75 if named else 1)

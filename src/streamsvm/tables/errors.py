@@ -20,13 +20,14 @@ class TableError(InputError):
 def quoted(text: str) -> str:
     """Quote a piece of the input, cut to a length that suits a message."""
     text = text.strip()
-    return repr(text if len(text) <= 40 else f"{text[:37]}...")
+    return repr(text if len(text) <= 60 else f"{text[:33]}...{text[-24:]}")
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:
     """Quote the first few names, and count the others."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(quoted, names[:most])) + more
+    distinct = len(set(map(quoted, names))) == len(set(names))
+    return ", ".join(map(quoted if distinct else repr, names[:most])) + more
 
 
 def require_width(width: int, line: int) -> None:

@@ -39,6 +39,8 @@ class Layout:
     categories: list[int] = field(default_factory=list)
     """Those of them that have a few values, each many times."""
     time: list[int] = field(default_factory=list)
+    time_parts: list[str] = field(default_factory=list)
+    """What each column of the time holds, such as "hour"; empty if they are read as one text."""
     date_order: str | None = None
     time_unit: str | None = None
     """The unit of times that are numbers."""

@@ -9,11 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from streamsvm.tables.cells import EMPTY, NUMBER, TIME
+from streamsvm.tables.cells import COUNTER, EMPTY, NUMBER, TIME
 from streamsvm.tables.columns import (
-    COUNTER,
     decide_kinds,
-    decide_time,
     require_one_meaning,
     shows_grouping,
 )
@@ -30,6 +28,8 @@ from streamsvm.tables.rows import CellRows, RowReader
 from streamsvm.tables.source import Source
 from streamsvm.tables.structure import find_structure, sample
 from streamsvm.tables.table import Replayed, Table
+from streamsvm.tables.time_choice import decide_time
+from streamsvm.tables.time_echoes import mark_echoes
 from streamsvm.tables.values import Converter, Scan
 
 _DEFAULTS = ReadOptions()
@@ -103,6 +103,7 @@ def _decide_columns(layout: Layout, lines: Lines, source: Source) -> CellRows:
         elif layout.kinds[j] == TIME and options.time is None:
             options = replace(options, time=layout.names[j])
     decide_time(layout, columns, options)
+    at = np.full(len(rows.cells), np.nan)
     if layout.time:
         at, written = converter.times(rows, columns)
         if np.isnan(at).all() and any(written) and (options.time or not lines.feed.live):
@@ -112,6 +113,7 @@ def _decide_columns(layout: Layout, lines: Lines, source: Source) -> CellRows:
                 "not a time. Write it as 2024-03-31 14:05:00, or change --time (none for no time) "
                 "or --date-order."
             )
+    mark_echoes(layout, columns, at)
     return rows
 
 

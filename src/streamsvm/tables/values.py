@@ -9,10 +9,10 @@ from math import isnan
 import numpy as np
 from numpy.typing import NDArray
 
-from streamsvm.tables import numbers, times
+from streamsvm.tables import numbers, time_reading
 from streamsvm.tables.cells import CODE
 from streamsvm.tables.columns import Columns
-from streamsvm.tables.errors import TableError, quoted
+from streamsvm.tables.errors import quoted
 from streamsvm.tables.gaps import Gaps
 from streamsvm.tables.layout import Layout
 from streamsvm.tables.rows import CellRows
@@ -55,25 +55,20 @@ class Converter:
 
     def times(self, rows: CellRows, columns: Columns) -> tuple[NDArray[np.float64], list[str]]:
         """Return the times in seconds since 1970, and as written."""
-        layout, written = self._layout, self._written(columns)
-        if layout.typed:
+        layout, written = self._layout, time_reading.as_written(self._layout, columns)
+        stored = np.full(len(written), np.nan)
+        if layout.typed and not layout.time_parts:
             stored = np.sum([Moment.values(columns[j]) for j in layout.time], axis=0)
             if not np.isnan(stored).any():
                 return stored, written
-        if (unit := layout.time_unit) in times.PER_SECOND:
-            return self.numbers(rows, columns, layout.time[0]) / times.PER_SECOND[unit], written
-        if unit == "excel":
-            days = self.numbers(rows, columns, layout.time[0]) - times.EXCEL_1970
-            return np.round(np.where(abs(days) < 1e7, days, np.nan) * 86_400, 3), written
-        if layout.date_order is None and times.needs_order(written):
-            self._settle_order(rows)
-        seconds = times.convert(written, layout.date_order, packed=unit == "compact")
-        if len(layout.time) == 2:  # a date without its time is not midnight
-            seconds[
-                [row for row, cell in enumerate(columns[layout.time[1]]) if not cell.strip()]
-            ] = np.nan
-        if layout.typed:
-            seconds = np.where(np.isnan(stored), seconds, stored)
+        if layout.time_unit in time_reading.UNITS:
+            values = self.numbers(rows, columns, layout.time[0])
+            return time_reading.from_numbers(values, layout.time_unit), written
+        if layout.date_order is None and time_reading.needs_order(layout, columns):
+            with self._evidence(rows) as batches:
+                layout.date_order = time_reading.find_order(layout, batches)
+        seconds = time_reading.seconds(layout, columns, layout.date_order)
+        seconds = np.where(np.isnan(stored), seconds, stored)
         gaps = np.flatnonzero(np.isnan(seconds)).tolist()
         stray = [i for i in gaps if not any(columns[j][i] in self._missing for j in layout.time)]
         self._count(rows, written, stray, layout.time[0], "time")
@@ -110,45 +105,11 @@ class Converter:
             mark = numbers.settle_mark(evidence, point_is_usual=layout.delimiter not in ";\t")
         layout.marks = [own or mark for own in layout.marks]
 
-    def _settle_order(self, rows: CellRows) -> None:
-        """Find a date that can be read in one order only, or else refuse those in doubt."""
-        doubt = None
-        with self._evidence(rows) as batches:
-            for batch in batches:
-                written = self._written(batch.columns())
-                if times.looks_year_first(written):
-                    raise _which_order(batch.lines[0], written[0], "ymd, dmy or mdy")
-                dmy, mdy = times.convert(written, "dmy"), times.convert(written, "mdy")
-                day_first = np.flatnonzero(np.isnan(mdy) & ~np.isnan(dmy))
-                month_first = np.flatnonzero(np.isnan(dmy) & ~np.isnan(mdy))
-                if len(day_first) and len(month_first):
-                    a, b = (
-                        f"{quoted(written[i])} on line {batch.lines[i]:,}"
-                        for i in (day_first[0], month_first[0])
-                    )
-                    raise TableError(
-                        f"{a} has the day first, but {b} the month. Correct the file, or choose "
-                        "with --date-order dmy or mdy."
-                    )
-                if len(day_first) or len(month_first):
-                    self._layout.date_order = "dmy" if len(day_first) else "mdy"
-                    return
-                if doubt is None and len(differing := np.flatnonzero(abs(dmy - mdy) > 0)):
-                    doubt = batch.lines[differing[0]], written[differing[0]]
-        if doubt:
-            raise _which_order(*doubt, "dmy or mdy")
-
     @contextmanager
     def _evidence(self, rows: CellRows) -> Iterator[Iterable[CellRows]]:
         """Yield the whole file if it can be read again, and the rows in hand."""
         with self._scan() if self._scan else nullcontext(()) as batches:
             yield chain(batches, [rows])
-
-    def _written(self, columns: Columns) -> list[str]:
-        parts = [map(str.strip, columns[j]) for j in self._layout.time]
-        if len(parts) == 1:
-            return list(parts[0])
-        return [f"{date} {clock}".strip() for date, clock in zip(*parts, strict=True)]
 
     def _count(
         self, rows: CellRows, cells: Sequence[str], stray: list[int], j: int, what: str
@@ -158,10 +119,3 @@ class Converter:
                 f"Cells of column {quoted(self._layout.names[j])} read as gaps for being no {what}",
                 [(rows.lines[i], cells[i]) for i in stray],
             )
-
-
-def _which_order(line: int, cell: str, orders: str) -> TableError:
-    return TableError(
-        f"Line {line:,}: the date {quoted(cell)} can be read in more than one order, and no other "
-        f"date tells. Add --date-order {orders} (d is the day, m the month, y the year)."
-    )
