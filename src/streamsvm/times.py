@@ -209,7 +209,7 @@ def _seconds(form: Form, fields: Fields, order: str | None) -> Seconds:
         for row in np.flatnonzero(abs(seconds) < 6e10):  # within the years of `datetime`
             local = EPOCH + timedelta(seconds=seconds[row])
             seconds[row] = local.replace(tzinfo=form.place).timestamp()
-    return seconds + nano / 1e9
+    return np.asarray(seconds + nano / 1e9)
 
 
 def _offset(zone: str | None, stated: int | None) -> int:

@@ -168,7 +168,7 @@ def test_the_time_is_the_column_that_advances(saved, direction):
         for k, moment in enumerate(when)
     )
     got = read(saved("table,installed,start,sampled,value\n" + rows))
-    assert got.at == seconds(when) * 3
+    assert got.at == sorted(seconds(when)) * 3
     assert got.table.kinds == ["series", "time", "time", "time", "number"]
 
 

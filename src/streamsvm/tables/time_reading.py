@@ -62,7 +62,7 @@ def _from_parts(layout: Layout, columns: Columns, order: str | None) -> Seconds:
             at += times.convert(columns[j], order, packed=True)
             continue
         values = values_of(layout, columns, j)
-        for row in np.flatnonzero(np.isnan(values)) if part == "month" else ():
+        for row in np.flatnonzero(np.isnan(values)).tolist() if part == "month" else ():
             values[row] = times.WORDS.month(columns[j][row].strip()) or np.nan
         values[(values < 0) | (values > 1e6)] = np.nan
         if part in LENGTHS:
@@ -118,7 +118,7 @@ def find_order(layout: Layout, batches: Iterable[CellRows]) -> str:
         if best and (changes is None or ends.any()):
             return best
         differing = np.flatnonzero(np.nan_to_num(at["dmy"]) != np.nan_to_num(at["mdy"]))
-        doubt = doubt or next(((batch.lines[i], dates[i]) for i in differing), None)
+        doubt = doubt or next(((batch.lines[i], dates[i]) for i in differing.tolist()), None)
     if best or not doubt:
         return best or "dmy"
     raise TableError(

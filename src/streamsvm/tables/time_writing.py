@@ -26,13 +26,11 @@ def written(seconds: float, example: str, layout: Layout) -> str:
         text = f"{value:.0f}" if abs(value) >= 1e15 else f"{value:.15g}"
         return text.replace(".", layout.marks[layout.time[0]] or ".")
     try:
-        cells = _cells(seconds, example, layout)
-        own = replace(layout, time=list(range(len(cells))), marks=["."] * len(cells))
-        again = (
-            cells and time_reading.seconds(own, [[cell] for cell in cells], layout.date_order)[0]
-        )
-        if cells and abs(again - seconds) < 1e-3:
-            return " ".join(cells)
+        if cells := _cells(seconds, example, layout):
+            own = replace(layout, time=list(range(len(cells))), marks=["."] * len(cells))
+            again = time_reading.seconds(own, [[cell] for cell in cells], layout.date_order)
+            if abs(again[0] - seconds) < 1e-3:
+                return " ".join(cells)
         return (EPOCH + timedelta(seconds=seconds)).isoformat(" ")
     except OverflowError:  # past the year 9999
         return ""
