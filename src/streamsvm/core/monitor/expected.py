@@ -34,13 +34,22 @@ def compare(k: Any, normal: Normal, line: Floats, before: Floats, row: int) -> N
         for _ in range(_SWEEPS if gaps else 0):  # Gauss-Seidel towards the conditional mean
             for j in range(D):
                 if normal.sensors[j].gap:
-                    f[1 + j] -= dot(used, normal.weights[kind, j])
+                    f[1 + j] = _filling(
+                        normal.sensors[j], f[1 + j] - dot(used, normal.weights[kind, j])
+                    )
         for j in range(D):
             normal.channels[j, kind].residual = residual = dot(used, normal.weights[kind, j])
             if kind == SEASONAL:
                 normal.sensors[j].expected = f[1 + j] - residual
     for j in range(D if now.steps > 1 else 0):  # a value wanders further over absent rows
         normal.channels[j, SUDDEN].residual /= math.sqrt(now.steps)
+
+
+@jit_inline
+def _filling(sensor: Any, value: float) -> float:
+    """Keep a gap's value near the readings so far: gaps that fill each other could run away."""
+    room = (sensor.high - sensor.low) / 2
+    return float(min(max(value, sensor.low - room), sensor.high + room))
 
 
 @jit_inline
