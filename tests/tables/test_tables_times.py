@@ -125,6 +125,7 @@ def test_times_are_found_unaided_and_written_alike(saved, header, style):
         ("2024-01-31 23:00:00 CET", "2024-02-01 01:00:00 CET"),
         ("Wed Jan 31 2024 23:00:00 GMT+0100 (CET)", "Thu Feb 01 2024 01:00:00 GMT+0100 (CET)"),
         ("99:00:00", "101:00:00"),
+        ("1/31/2024 11:00 PM EST", "2/01/2024 01:00 AM EST"),
     ],
 )
 def test_new_times_keep_the_zone_and_the_style(saved, example, later):

@@ -64,8 +64,8 @@ def _like(seconds: float, example: str, order: str | None) -> str:
     if not match or math.isnan(start):
         return example
     old = {name: example[slice(*match.span(name))] for name, on in match.groupdict().items() if on}
-    last = max(match.end(name) for name in old.keys() & {*_CODES, "name", "nano", "half"})
-    offset = times.convert([example[:last]], order, packed=True)[0] - start
+    zone = min(map(match.start, old.keys() & {"zone", "sign", "place"}), default=match.end())
+    offset = times.convert([example[:zone].rstrip(" ([")], order, packed=True)[0] - start
     if end:
         until = times.convert([example[end:]], order, packed=True)[0] + seconds - start
         if (form := times.form_of(example[end:])) and math.isfinite(until):
