@@ -256,4 +256,4 @@ def test_a_sensor_that_missed_the_warm_up_is_watched_once_it_reports(caplog):
     result = Monitor().stream(X)
     assert result.alarm[400:].all()
     assert result.alarm[:400].mean() < 0.05
-    assert "Sensor 1 of 6 has too few readings" in caplog.text
+    assert "Sensor 1 has too few readings" in caplog.text

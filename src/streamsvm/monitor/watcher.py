@@ -184,8 +184,7 @@ class Watcher:
         if len(unseen := np.flatnonzero(sensors["watched"] + sensors["context"] == 0)):
             until = "accept()" if self.settings.policy == state.FROZEN else f"it has {k.few:g}"
             logging.getLogger("streamsvm").warning(
-                "Sensor %d of %d has too few readings to be watched, until %s.",
-                *(unseen[0] + 1, len(sensors), until),
+                "Sensor %d has too few readings to be watched, until %s.", unseen[0] + 1, until
             )
 
     def _enter(self, new: OperatingState) -> None:
