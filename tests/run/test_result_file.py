@@ -133,3 +133,12 @@ def test_a_position_of_format_1_is_resumed(out):
             write(file, row, row)
             saved = file.position()
     assert out.read_text() == text(1, 5002)
+
+
+def test_a_file_that_the_shell_opened_for_appending_keeps_its_lines(tmp_path):
+    (path := tmp_path / "log.csv").write_text("earlier\n")
+    with path.open("a") as appended:
+        file = ResultFile(f"/dev/fd/{appended.fileno()}", ["row"])
+        file.write([["1"]])
+        file.close()
+    assert path.read_text() == "earlier\nrow\n1\n"

@@ -19,6 +19,7 @@ from streamsvm.tables.rotation import UNREADABLE, Chain, unpacked
 
 _BLOCK = 1 << 20
 _TAIL = 4096  # the last bytes, which are all that a position of format 1 has a checksum of
+_DESCRIPTORS = ("/dev/std", "/dev/fd/", "/proc/self/fd/")  # the shell may have them append
 _SPECIAL = re.compile(r'[",\r\n]')
 _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
@@ -41,14 +42,15 @@ class ResultFile:
         self._path, self._names = Path(path), header
         self._header = _lines([[name] for name in texts(header)])
         self._owned = path != "-"
-        self._regular = self._owned and (self._path.is_file() or not self._path.exists())
+        named = self._owned and not path.startswith(_DESCRIPTORS)
+        self._regular = named and (self._path.is_file() or not self._path.exists())
         self._size = self._checksum = 0
         self._count: int | None = saved.get("count") if saved else 0
         self._rotated = b""  # lines since the last save that are safe in rotated files
         self._file: IO[bytes]
         try:
             if self._owned:
-                self._file = self._path.open("a+b" if self._regular else "wb", buffering=0)
+                self._file = self._path.open("a+b" if self._regular else "ab", buffering=0)
             elif sys.stdout is None:
                 raise InputError("Standard output is closed; name a file for the results.")
             else:
