@@ -19,6 +19,7 @@ from streamsvm.one_row import is_gap
 from streamsvm.times import convert_one, form_of
 
 _UNITS = {"ms": 1e-3, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_LATEST_STEPS = 50  # which tell the usual one
 _MONTH = 365.25 / 12 * 86_400
 LEAP = 20
 _COMPACT = re.compile(r"(?:19[7-9]|20\d)\d{7}(?:\d\d){0,2}")  # other digits are seconds
@@ -159,14 +160,20 @@ class Clock:
 def steps_ahead(times: Floats, step: float, ahead: Any) -> Any:
     """Return how many steps after the last of these times lie the rows so many `ahead` of it.
 
-    A daily series passes over the days of the week on which it has had no row for four weeks.
+    A series passes over the times of the week at which it has had no row for four weeks or, if
+    it is shorter, the times of day without one for three days; but not if rows are often absent.
     """
-    day = _UNITS["d"]
-    if abs(step / day - 1) > 0.05 or len(times) < 20 or times[-1] - times[0] < 28 * day:
+    day, span = _UNITS["d"], times[-1] - times[0]
+    cycle, visits = (7 * day, 4) if span >= 28 * day else (day, 3)
+    slots = round(cycle / step)
+    if span < visits * cycle or slots < 2 or abs(slots * step - cycle) > 0.05 * step:
         return ahead
-    open_days = np.unique(np.round((times - times[-1]) / day) % 7)
-    weeks, place = np.divmod(np.asarray(ahead, int), len(open_days))
-    return 7 * weeks + open_days[place]
+    places = np.unique(np.round((times[times > times[-1] - visits * cycle] - times[-1]) / step))
+    open_slots = np.unique(places % slots)
+    if len(places) < 0.8 * visits * len(open_slots):
+        return ahead
+    cycles, place = np.divmod(np.asarray(ahead, int), len(open_slots))
+    return slots * cycles + open_slots[place]
 
 
 def continued(times: Floats, rows: Floats, ahead: Any) -> Floats:
@@ -174,7 +181,7 @@ def continued(times: Floats, rows: Floats, ahead: Any) -> Floats:
 
     Steps of whole months keep the day of the month, or its last day.
     """
-    steps = np.diff(times) / np.diff(rows)
+    steps = (np.diff(times) / np.diff(rows))[-_LATEST_STEPS:]
     if not (steps > 0).any():
         return np.full(len(ahead), np.nan)
     step = np.sort(steps[steps > 0])[np.count_nonzero(steps > 0) // 2]

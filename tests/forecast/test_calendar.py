@@ -1,9 +1,10 @@
 """Where the rows past the end of a series lie in time."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from streamsvm import Forecaster
+from streamsvm import Forecaster, clock
 from streamsvm.errors import InputError
 
 DAY = 86_400.0
@@ -65,3 +66,20 @@ def test_an_empty_forecaster_has_no_row_and_a_span_needs_two_ends():
     assert Forecaster().row_at("2024-01-01") is None
     with pytest.raises(ValueError, match="a first and a last"):
         Forecaster().forget(between=(1,))
+
+
+@pytest.mark.parametrize(("step", "weeks", "days"), [("1h", 6, 5), ("15min", 5, 5), ("1h", 1, 7)])
+def test_working_hours_go_on_the_next_working_morning(step, weeks, days):
+    at = pd.date_range("2024-01-01", "2024-03-01", freq=step)
+    at = at[(at.hour >= 8) & (at.hour < 16) & (at.day_of_week < days)]
+    past = at[at < at[0].normalize() + pd.Timedelta(weeks=weeks)]
+    forecaster = Forecaster(window=10, lags=1, C=1.0)
+    forecaster.stream(None, past.hour, at=past)
+    expected = [time.timestamp() for time in at[len(past) :][:50]]
+    assert forecaster.future_times(50).tolist() == expected
+
+
+@pytest.mark.parametrize("absent", [0.05, 0.2, 0.5])
+def test_rows_that_are_absent_by_chance_close_no_hour(absent):
+    at = 1.7e9 + 3600.0 * np.flatnonzero(np.random.default_rng(0).random(900) > absent)
+    assert clock.steps_ahead(at, 3600.0, np.arange(1, 169)).tolist() == list(range(1, 169))

@@ -18,7 +18,7 @@ CLOCK_CHANGE = 2 * 3600.0
 MOST_MISTIMED = 20
 """Up to this many rows that turn out to lie in the future are taken to have had wrong times."""
 
-LATEST_TIMES = 50  # from which those of later rows follow
+LATEST_TIMES = 3000  # from which those of later rows follow
 
 _write = unchecked(features.write)
 
