@@ -143,3 +143,11 @@ def test_an_angle_that_is_not_in_use_is_refused(tmp_path):
     wind(10).to_csv(file := tmp_path / "wind.csv", index=False)
     result = CliRunner().invoke(main, ["monitor", str(file), "--angle", "1", "--ignore", "1"])
     assert "--angle names 'heading', which is not in use" in result.output
+
+
+def test_the_target_may_be_named_an_angle_when_labels_have_another_name(tmp_path):
+    rows = wind(100).assign(time=pd.date_range("2024-03-01", periods=100, freq="min"))
+    rows.to_csv(file := tmp_path / "wind.csv", index=False)
+    rows[["time", "heading"]].to_csv(tmp_path / "l.csv", index=False, header=["time", "survey"])
+    words = "forecast", file, "--labels", tmp_path / "l.csv", "--target", "heading", "--angle"
+    assert command(*words, "heading").stdout == command(*words, "survey").stdout

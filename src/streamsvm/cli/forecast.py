@@ -99,7 +99,8 @@ def forecast(request: Request) -> None:
             )
         if not isinstance(settings["known"], str):
             settings["known"] = known
-        settings["angles"], circular = _angles(run.table, settings.pop("angle"), source, name)
+        angles = settings.pop("angle")
+        settings["angles"], circular = _angles(run.table, angles, source.features, name, target)
         from streamsvm import DirectionForecaster, Forecaster
         from streamsvm.forecast.job import ForecastJob
 
@@ -111,12 +112,13 @@ def forecast(request: Request) -> None:
 
 
 def _angles(
-    table: "Table", names: list[str], source: "TableSource", label: str
+    table: "Table", names: list[str], features: list[int], label: str, target: str | None
 ) -> tuple[list[int], bool]:
     """Return the features that --angle names, and whether it names the label."""
     columns = [name for name in names if name.casefold() != label.strip().casefold()]
-    circular = len(columns) < len(names) or source.y in reading.indices(table, columns)
-    return reading.angle_features(table, columns, source.features, source.y), circular
+    y = None if target is None else table.index(target)
+    circular = len(columns) < len(names) or y in reading.indices(table, columns)
+    return reading.angle_features(table, columns, features, y), circular
 
 
 def _source(run: "TableRun", target: str | None, delay: str | None) -> tuple["TableSource", str]:
