@@ -135,6 +135,30 @@ def test_a_file_ordered_by_time_keeps_a_repeated_hour_and_a_wrong_time_in_place(
     assert (got.rows, got.at) == (wide.rows, wide.at)
 
 
+@pytest.mark.parametrize(("moved", "place"), [([30], 50), ([30], 99), ([30, 32, 34], 99)])
+def test_late_lines_join_their_rows(saved, moved, place):
+    rows = [(minute(t), {"a": f"{t * t}", "b": f"{-t * t}"}) for t in range(40)]
+    header, *lines = long_text(rows).splitlines(keepends=True)
+    rest = [line for i, line in enumerate(lines) if i not in moved]
+    rest[place:place] = [lines[i] for i in moved]
+    got, wide = read(saved("".join([header, *rest])), tags="tag"), read(saved(wide_text(rows)))
+    assert (got.rows, got.at) == (wide.rows, wide.at)
+
+
+def test_a_late_line_does_not_stop_a_resumed_run(saved, tmp_path):
+    text, command = long_text(plant(30)), ("monitor", "--tags", "tag", "--state", tmp_path / "s")
+    results(*command, saved(text))
+    assert minute(3) in results(*command, saved(f"{text}{minute(3)},feed,1\n"))
+
+
+@pytest.mark.parametrize("name", ["name", "item", "signal", "zone"])
+def test_a_column_that_seldom_changes_is_no_tag_even_when_clocks_go_back(saved, name):
+    noise = np.random.default_rng(3).normal(size=80)
+    back = 6 * (name == "zone")
+    lines = (f"{minute(t - back * (t > 39))},{'AB'[t > 39]},{v}\n" for t, v in enumerate(noise))
+    assert results("monitor", saved(f"time,{name},flow\n" + "".join(lines))).count("\n") == 81
+
+
 @pytest.mark.parametrize("place", [0, 1, 2])
 def test_keys_have_a_row_for_each_time(saved, place):
     rng = np.random.default_rng(1)
@@ -254,6 +278,9 @@ def test_a_wide_file_with_a_grade_is_not_taken_for_long(saved, rows_a_time):
         ("time,name,value", "{each},{tag},{noise}", "name"),
         ("time,tag_id,value", "{shared},{code},{noise}", "tag_id"),
         ("time,Tag,avg,max", "{shared},{tag},{noise},{noise}1", "Tag"),
+        ("time,VarName,VarValue,Validity", "{shared},{tag},{noise},{code}", "VarName"),
+        ("time,ValueID,RealValue,Quality", "{each},{code},{noise},{code}", "ValueID"),
+        ("time,name,kWh", "{each},{tag},{noise}", "name"),
         ("time,signal,value", "{each},{code},{noise}", None),
         ("time,batch,value", "{shared},B{k},{noise}", None),
     ],

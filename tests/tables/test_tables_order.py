@@ -63,6 +63,11 @@ def test_a_new_export_with_rows_on_top_is_resumed(saved, tmp_path):
     assert (tmp_path / "out.csv").read_text() == results(*COMMANDS[0], saved(text(rows)))
 
 
+def test_one_wrong_date_among_equal_ones_does_not_turn_a_file_round(saved):
+    rows = [f"2024-03-{9 if k == 0 else 4:02},{k * k}\n" for k in range(20)]
+    assert read(saved(text(rows, "date,x\n"))).rows == [[k * k] for k in range(20)]
+
+
 def test_a_pipe_that_runs_backwards_is_refused():
     result = run("monitor", "-", input=text(lines()[::-1]))
     assert result.exit_code

@@ -256,6 +256,12 @@ class LongFile(_Long, Replayed):
             self._spool.add(lines)
         if not saved:
             self._decide_tags()
+        # A run that has kept the order goes on so, as a late line would change rows already given.
+        late = self._steps.late and (not saved or saved["sorted"])
+        self._sorted = bool(late or self._steps.across[not self._steps.backwards])
+
+    def _position(self) -> dict[str, Any]:
+        return super()._position() | {"sorted": self._sorted}
 
     def _arranged(self, wanted: Wanted) -> Iterator[Batch]:
         """Keep the order of a file that is ordered by time, wrong times and all, or else sort it.
@@ -264,7 +270,7 @@ class LongFile(_Long, Replayed):
         """
         steps, back, newest = self._steps, self._steps.backwards, inf
         blocks = self._spool.blocks(back)
-        if steps.across[not back]:
+        if self._sorted:
             blocks = self._spool.by_time(back)
             newest = max((steps.first if back else steps.last).values())
         for lines in blocks:

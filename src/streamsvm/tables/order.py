@@ -31,6 +31,8 @@ class Steps:
     across
         The steps from one line to the next that the second line's series does not share. They go
         against the series' own direction only if the input is not ordered by time.
+    drops
+        The steps back from one line to the next.
     first, last
         Each series' times.
     restarted
@@ -39,7 +41,7 @@ class Steps:
 
     def __init__(self) -> None:
         self.own, self.across, self._before = [0, 0], [0, 0], list[float]()
-        self.restarted, self._count = False, 0
+        self.restarted, self.drops, self._count = False, 0, 0
         self.first: dict[Hashable, float] = {}
         self.last: dict[Hashable, float] = {}
 
@@ -57,12 +59,18 @@ class Steps:
         for back, sign in enumerate((1, -1)):
             self.own[back] += int(np.count_nonzero(steps == sign))
             self.across[back] += int(np.count_nonzero((across == sign) & (steps != sign)))
+        self.drops += int(np.count_nonzero(across < 0))
         self._before, self._count = at[-1:].tolist() or self._before, self._count + len(at)
 
     @property
     def backwards(self) -> bool:
-        """Tell whether the newest rows come first, and the times are not merely shuffled."""
-        return self.own[True] > 2 * self.own[False]
+        """Tell whether the newest rows come first, and no shuffle or wrong time explains it."""
+        return self.own[True] > max(2 * self.own[False], 1)
+
+    @property
+    def late(self) -> bool:
+        """Tell whether series step back alone. A clock that is set back takes others with it."""
+        return not self.backwards and self.own[True] < min(len(self.last), 2) * self.drops
 
     def require_forwards(self) -> None:
         """Refuse a live input that runs backwards by more than one wrong time can explain."""

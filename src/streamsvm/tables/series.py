@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
 from streamsvm.tables.cells import EMPTY, NUMBER, TEXT, folded
@@ -12,10 +12,12 @@ from streamsvm.tables.layout import Layout
 from streamsvm.tables.rows import CellRows
 
 _TAG_NAME = re.compile(
-    r"_?(?:tag|sensor|signal|channel|point|variable|parameter|metric|field|register|entity"
-    r"|item|measurement|series|topic)[ _]?(?:name|path|(?P<number>id|index))?|name"
+    r"_?(?:tag|sensor|signal|channel|(?:data)?point|var|variable|parameter|metric|field|register"
+    r"|entity|item|measurement|series|topic|value(?=.))[ _]?(?:name|path|(?P<number>id|index))?"
+    r"|name"
 )
-_VALUE_NAME = re.compile(r"_?(?:value|val|reading|wert|valeur|valor)")
+_VAGUE = ("name", "item", "signal", "point")  # also an operator, a product or a state
+_VALUE_NAME = re.compile(r"(?:tag|var|real|float|raw)?[ _]?(?:value|val|reading|wert|valeur|valor)")
 _EACH, _MOST = 50, 5000  # the rows that are kept of each series, and in all
 _FEW = 6  # rows from which nothing is concluded
 
@@ -80,13 +82,14 @@ class SeriesCheck:
         """Tell whether a column parts series: by its name, by shared times, or by starting anew."""
         rows = self._rows
         repeats = len({row[j] for _, row in rows}) <= len(rows) / 2
-        if j in self._tagged and not wide and repeats:
+        runs = [[time for time, _ in run] for _, run in groupby(rows, lambda each: each[1][j])]
+        vague = folded(self._names[j]).startswith(_VAGUE) and len(runs) < len(rows) / 4
+        if j in self._tagged and not wide and repeats and (self._valued or not vague):
             return True
         times = {time for time, _ in rows}
         lines = {(time, *(row[k] for k in self._labels)) for time, row in rows}
         shared = len({(time, row[j]) for time, row in rows}) > 1.3 * len(times)
-        steps = [(a[j] != b[j], u - t) for (t, a), (u, b) in pairwise(rows)]
-        onward = sum((step > 0) - (step < 0) for changed, step in steps if not changed)
-        turns = [step * onward < 0 for changed, step in steps if changed]
+        onward = sum((u > t) - (u < t) for run in runs for t, u in pairwise(run))
+        turns = [(new[0] - old[len(old) // 2]) * onward < 0 for old, new in pairwise(runs)]
         anew = abs(onward) > len(rows) / 2 and sum(turns) > len(turns) / 2
         return repeats and len(lines) > 0.9 * len(rows) and (shared or anew)
