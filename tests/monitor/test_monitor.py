@@ -250,6 +250,14 @@ def test_a_gross_fault_soon_after_the_warm_up_is_not_learned():
     assert np.flatnonzero(result.alarm).tolist() == list(range(400, 1200))
 
 
+@pytest.mark.parametrize("slowness", [15, 30])
+def test_a_slow_sensor_that_starts_late_is_not_judged_by_its_first_readings(slowness):
+    X = independent(2000)
+    X[:, 0] = np.sin(np.arange(2000) / slowness) + 0.05 * X[:, 0] / X[:, 0].std()
+    X[:400, 0] = np.nan
+    assert Monitor().stream(X).alarm.mean() < 0.005
+
+
 def test_a_sensor_that_missed_the_warm_up_is_watched_once_it_reports(caplog):
     X = independent(500)
     X[:260, 0], X[400:, 0] = np.nan, X[400:, 0] + 50

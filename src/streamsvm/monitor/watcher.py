@@ -182,7 +182,8 @@ class Watcher:
         self.states[-1:] = [self._learned(lines)]
         sensors = self.present.normal.sensors
         if len(unseen := np.flatnonzero(sensors["watched"] + sensors["context"] == 0)):
-            until = "accept()" if self.settings.policy == state.FROZEN else f"it has {k.few:g}"
+            enough = f"it has {k.few:g}, over {k.least_rows:g} rows"
+            until = "accept()" if self.settings.policy == state.FROZEN else enough
             logging.getLogger("streamsvm").warning(
                 "Sensor %d has too few readings to be watched, until %s.", unseen[0] + 1, until
             )
@@ -214,8 +215,10 @@ class Watcher:
     def _read_anew(self) -> None:
         lines, sensors = self._recent(len(self.stream.recent)), self.present.normal.sensors
         lines, late = lines[lines[:, STRANGE] == 0], sensors["watched"] == 0
-        enough = (~np.isnan(lines[:, :TIME])).sum(axis=0) >= k.few
-        if (enough & ((late & (sensors["context"] == 0)) | (sensors["reversals"] > k.few))).any():
+        read = ~np.isnan(lines[:, :TIME])
+        # A few readings of a slow sensor say little of its range, so it has a warm-up of its own.
+        warm = late & (sensors["context"] == 0) & read[: -int(k.least_rows)].any(axis=0)
+        if ((read.sum(axis=0) >= k.few) & (warm | (sensors["reversals"] > k.few))).any():
             self._begin(lines)
         else:
             sensors["readings"][late] = sensors["reversals"] = 0
