@@ -45,8 +45,11 @@ _ZONE = (
     r" ?(?:(?P<sign>[-+])(?P<zone_hour>00?):?(?P<zone_minute>00)?(?: [a-z]{3,5}| [-+]0+)?)?"
     r"(?: ?\[?(?P<place>[a-z]+/[-+\w/]+|(?<=\[)utc)\]?| \([^()]+\))?"
 )
-_MINUTES = r"(?:[:.](?P<minute>00?)(?:[:.](?P<second>00?)(?:[.,](?P<nano>0{1,9})0*)?)?)?"
-_CLOCK = rf"(?P<hour>00?){_MINUTES}(?:\s?(?P<half>[ap])\.?m\.?)?{_ZONE}"
+_MINUTES = (
+    r"(?:[:.](?P<minute>00?)(?:[:.](?P<second>00?)(?:(?:[.,]|:(?=000))(?P<nano>0{1,9})0*)?)?)?"
+)
+_BARE_CLOCK = rf"(?P<hour>00?){_MINUTES}(?:\s?(?P<half>[ap])\.?m\.?)?"
+_CLOCK = _BARE_CLOCK + _ZONE
 _PACKED_CLOCK = r"(?P<hour>00)(?:(?P<minute>00)(?:(?P<second>00)(?:\.(?P<nano>0{1,9}))?)?)?"
 _PACKED_DATE = r"(?P<year>0000)(?P<month>00)(?P<day>00)"
 _WEEKDAY = r"(?:(?P<weekday>(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*)\.?,? +)?"
@@ -62,10 +65,12 @@ _FORMS = [
     re.compile(rf"\s*{form}\s*", re.IGNORECASE)
     for form in (
         *(rf"{_WEEKDAY}{date}(?:(?:t|_|:|,? +){_CLOCK})?" for date in _DATES),
+        *(rf"(?=00?:){_BARE_CLOCK},? +{date}" for date in _DATES),
         r"(?P<year>0000)[-/](?P<month>00)",
         r"(?P<name>[a-z]{3,9})[- ](?P<year>0000)",
         rf"{_PACKED_DATE}[t_ :-](?=0000){_PACKED_CLOCK}{_ZONE}",
-        rf"{_PACKED_DATE}[t_ ]{_CLOCK}",
+        rf"{_PACKED_DATE}(?:[t_ ]|(?=00:)){_CLOCK}",
+        r"(?P<minute>00):(?P<second>00)[.,](?P<nano>0)",  # as spreadsheets shorten a time
         rf"(?=00?:|00? ?[ap]m){_CLOCK}",
         rf"(?P<hour>0{{3,6}})(?=:00){_MINUTES}",
     )

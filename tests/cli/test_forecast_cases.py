@@ -94,6 +94,12 @@ def test_beyond_horizon_one_only_known_features_are_used_at_their_row(forecast):
     assert errors == pytest.approx([0.8 * np.sqrt(2), 0.8, 0], abs=0.25)
 
 
+def test_a_part_of_the_time_is_a_feature_if_it_is_named_as_known(forecast):
+    plant = timed("1h", hour=np.arange(60) % 24, y=noise(60))
+    assert "'hour' (the time in another form)" in forecast(plant)[1]
+    assert "Using 1 column: 'hour'" in forecast(plant, "--known", "hour")[1]
+
+
 def test_steps_need_features_that_are_not_known(forecast, run, tmp_path):
     x = noise(303)
     plant = timed("1h", x=x[3:], y=x[:-3])

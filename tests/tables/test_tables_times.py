@@ -65,6 +65,10 @@ def kinds(saved, when, **columns):
         ("31.01.2024 10:00-10:15", (2024, 1, 31, 10)),
         ("2024-01-31T10:00Z/2024-01-31T11:00Z", (2024, 1, 31, 10)),
         ("2024-01-31T10:00:00Z/PT1H", (2024, 1, 31, 10)),
+        ("2024013114:05", (2024, 1, 31, 14, 5)),
+        ("31/01/2024 14:05:06:250", (2024, 1, 31, 14, 5, 6, 250_000)),
+        ("14:05:06 31/01/2024", (2024, 1, 31, 14, 5, 6)),
+        ("25:30.5", (1970, 1, 1, 0, 25, 30, 500_000)),
         ("25:30", (1970, 1, 2, 1, 30)),
         ("100:00:05", (1970, 1, 5, 4, 0, 5)),
     ],
@@ -99,6 +103,9 @@ STYLES = [
     ("Year,Month,Day,Time", "%Y,%b,%d,%H:%M"),
     ("Year,DOY,Hour", "%Y,%j,%H"),
     ("year,day,hhmm", "%Y,%j,%H%M"),
+    ("Year,Day,Hour_Minute", "%Y,%j,%H%M"),
+    ("Year,m,d,Time", "%Y,%m,%d,%H:%M"),
+    ("when", "%H:%M %d/%m/%Y"),
     ("Date,Hour", "%d/%m/%Y,%H"),
     ("YYYYMMDD,HH", "%Y%m%d,%H"),
     ("Date,Time", "%Y-%m-%d 00:00:00,%H:%M:%S"),
@@ -147,6 +154,15 @@ def test_any_number_of_parts_can_be_named(saved, header, style, option):
     assert read(saved(lines(header, style, moments())), time=option).at == seconds(moments())
 
 
+@pytest.mark.parametrize("digits", [6, 10])
+def test_spreadsheet_days_are_told_from_seconds_by_their_fractions(saved, digits):
+    at = seconds(moments(minutes=50))
+    days = "".join(f"{second / 86_400 + 25_569:.{digits}f},1\n" for second in at)
+    assert read(saved("time,x\n" + days)).at == pytest.approx(at, abs=0.05)
+    of_the_day = [45_303 + k / 100 for k in range(80)]
+    assert read(saved("time,x\n" + "".join(f"{s},1\n" for s in of_the_day))).at == of_the_day
+
+
 def test_a_wrong_part_spoils_only_its_row(saved):
     text = lines("year,month,day,hour", "%Y,%m,%d,%H", moments()).replace("02,28,05", "02,31,05")
     got = read(saved(text))
@@ -158,6 +174,26 @@ def test_a_minimum_is_no_minute(saved):
     rows = "".join(f"{m:%Y,%m,%d,%H},{k * 7 % 13}\n" for k, m in enumerate(moments()))
     got = read(saved("year,month,day,hour,min\n" + rows))
     assert (got.at, got.table.kinds[4]) == (seconds(moments()), "number")
+
+
+@pytest.mark.parametrize(("name", "least"), [("He", 0), ("Time (min)", 100)])
+def test_a_reading_is_no_part_of_a_date_that_series_share(saved, name, least):
+    when = [moment.date() for moment in moments(200, hours=12)]
+    readings = np.random.default_rng(0).integers(least, least + 20, 200)
+    assert kinds(saved, when, **{name: readings}) == {name: "number"}
+
+
+@pytest.mark.parametrize("name", ["Sunrise", "Duration", "Time of maximum gust"])
+def test_the_time_of_an_event_is_not_joined_to_the_date(saved, name):
+    when = moments(start=datetime(2024, 1, 1), days=1)
+    assert read(saved(lines(f"Date,{name}", "%Y-%m-%d,06:%d", when))).at == seconds(when)
+
+
+def test_features_with_the_names_of_times_are_no_time(saved):
+    random = np.random.default_rng(0)
+    rows = (f"{random.integers(1990, 2020)},{random.integers(1, 13)},{2 * k}\n" for k in range(200))
+    table = read(saved("year,month,stamping_force\n" + "".join(rows))).table
+    assert (table.time, table.kinds) == ((), ["number"] * 3)
 
 
 @pytest.mark.parametrize("direction", [1, -1])
@@ -210,10 +246,12 @@ def test_other_forms_of_the_clock_are_no_sensors(saved):
         d=[f"{moment:%Y%m%d%H%M}" for moment in when],
         e=[moment.hour for moment in when],
         end=at + 1800,
+        t=(at - at[0]) / 3600,
         elapsed_h=(at - at[0]) / 3600 + 3,
         weekday=[moment.isoweekday() % 7 for moment in when],
         month=[moment.month for moment in when],
         year=[2024] * 300,
+        yr=[2024] * 300,
         week=[moment.isocalendar().week for moment in when],
     )
     assert found == dict.fromkeys(found, "clock")
@@ -233,6 +271,13 @@ def test_totalisers_and_sensors_are_kept(saved):
         mm=1.0 * (k % 100 == 0),
         table=random.integers(40, 44, 300),
         starts=k // 70,
+        Hours=5000 + k / 2,
+        lamp_hours=k / 2,
+        Laufzeit=k / 2,
+        T=20 + k / 2,
+        T_set=k / 2,
+        SS=[15] * 300,
+        index=random.integers(20, 90, 300),
     )
     assert found == dict.fromkeys(found, "number")
 

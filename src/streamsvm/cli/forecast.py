@@ -143,6 +143,8 @@ def _source(run: "TableRun", target: str | None, delay: str | None) -> tuple["Ta
         and (run.settings["known"], run.settings["horizon"]) == ("auto", 1)
     ):
         table.leave_out_categories()  # they would be known, and so forbid --steps
-    columns = reading.choose_columns(table, request.features, request.ignore, reserved, words=True)
+    columns = reading.choose_columns(
+        table, request.features, request.ignore, reserved, words=True, known=run.settings["known"]
+    )
     text = [j for j in columns if j in table.text]
     return TableSource(table, columns, y, run.key, reserved, labels, text), name

@@ -117,10 +117,12 @@ def choose_columns(
     ignore: Sequence[str],
     reserved: Sequence[int],
     words: bool = False,
+    known: str | Sequence[str] = (),
 ) -> list[int]:
     """Return the columns that --features names, or else those of numbers, without the others.
 
     With `words`, it may name columns of text, and those with few values are taken unasked.
+    A part of the time, such as the hour, is taken if it is among those `known`.
     """
     left_out = {*reserved, *indices(table, ignore)}
     text, categories = (table.text, table.categories) if words else ([], [])
@@ -129,7 +131,9 @@ def choose_columns(
         for name in _rejoined(table, features)
     ]
     table.require_one_series([*left_out, *named])
-    usual = [j for j, kind in enumerate(table.kinds) if kind == "number" or j in categories]
+    foreseen = [] if isinstance(known, str) else indices(table, known)
+    also = {*categories, *(j for j in foreseen if table.kinds[j] == "clock")}
+    usual = [j for j, kind in enumerate(table.kinds) if kind == "number" or j in also]
     table.inputs = chosen = [j for j in dict.fromkeys(named or usual) if j not in left_out]
     return chosen
 

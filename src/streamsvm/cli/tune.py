@@ -112,7 +112,9 @@ def tune(
     grids = {name: settings.pop(name) for name in ("C", "epsilon", "gamma")}
     with tables.open_table(file, reading) as table:
         label = number_column(table, target)
-        columns = choose_columns(table, features, ignore, [label], words=True)
+        columns = choose_columns(
+            table, features, ignore, [label], words=True, known=settings["known"]
+        )
         if not columns and not settings["lags"]:
             raise InputError(
                 f"No column to predict {target!r} from; add --lags N to use its own past, or name "

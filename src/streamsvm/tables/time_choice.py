@@ -17,10 +17,10 @@ from streamsvm.times import DAY, Seconds
 
 PART_NAMES = {
     "year": r"yy|yyyy|yr|year|jahr|a[nñ]o|ann[ée]e",
-    "month": r"mm|mo|mon|mnth|month|monat|m[eê]s|mois",
-    "day": r"dd|dy|da|day|day ?of ?month|tag|d[ií]a|jour",
+    "month": r"mm?|mo|mon|mnth|month|monat|m[eê]s|mois",
+    "day": r"dd?|dy|da|day|day ?of ?month|tag|d[ií]a|jour",
     "yday": r"doy|ddd|[jy]?day|day ?of ?year|julian(?: ?day)?",
-    "hour": r"hh|hr|he|hour(?: ?ending| ?of ?day)?|stunde|hora|heure|hhmm(?:ss)?|hr ?mn|time",
+    "hour": r"hh|hr|he|hour ?(?:ending|of ?day|minute)?|stunde|hora|heure|hhmm(?:ss)?|hr ?mn|time",
     "minute": r"mm|mi|mn|min|minute|minuto",
     "second": r"ss|sec|second|sekunde",
 }
@@ -35,13 +35,21 @@ _NEXT = {
 }
 _DOTTED = re.compile(r"\s*(?:\d\d?\.\d\d\.\d\d)?\s*")
 _COMPACT = re.compile(r"\s*(?:(?:19|20)\d{6}(?:\d\d){0,3})?\s*")
+_EVENT = re.compile(r"\bsun|duration|dauer|\b(?:max|min|peak)")  # no clock of the row itself
 _NUMERIC = (NUMBER, COUNTER)
+_LEAD = 0.3  # of parts of a time, which may start again for each series after two steps
 _MANY = 10  # the steps that show a column to be a clock, even if another takes more
 
 
 def plain_name(name: str) -> str:
     """Return a name without its unit, its zone and its punctuation."""
     return re.sub(r"[(\[].*|\b(?:utc|gmt|local)\b", "", re.sub("[_#.]", " ", folded(name))).strip()
+
+
+def one_way(steps: Seconds, lead: float = 0.8) -> bool:
+    """Tell whether one direction leads by this share of the steps that move at all."""
+    signs = np.sign(np.nan_to_num(steps))
+    return bool(abs(signs.sum()) >= lead * abs(signs).sum())
 
 
 def decide_time(layout: Layout, columns: Columns, options: ReadOptions) -> None:
@@ -118,6 +126,7 @@ def _candidates(layout: Layout, columns: Columns) -> Iterator[Layout]:
         if ({j - 1} | ({j + 1} - set(dotted))) & (set(found) - set(clocks)):
             clocks.append(j)
     dates = [j for j in found if j not in clocks]
+    clocks = [j for j in clocks if not (dates and _EVENT.search(plain_name(layout.names[j])))]
     # InfluxDB's bounds of the query come first, and one row cannot show that they stand still.
     for j in sorted(dates, key=lambda j: layout.names[j] in ("_start", "_stop")):
         alone = replace(layout, time=[j])
@@ -131,13 +140,16 @@ def _candidates(layout: Layout, columns: Columns) -> Iterator[Layout]:
     for j in numeric:
         start = "date" if _is_compact(columns, j) else "year" * _is_named(layout, j, "year")
         begun = replace(layout, time=[j], time_parts=[start])
-        if start and (longer := _extended(begun, columns, clocks)):
+        longer = _extended(begun, columns, clocks) if start else None
+        if longer and one_way(np.diff(_best_reading(longer, columns)), _LEAD):
             yield longer
     if not dates:
         yield from (replace(layout, time=[j]) for j in clocks)
     for j in numeric:
         name = folded(layout.names[j])
-        named = TIME_NAME.fullmatch(name) or re.search("stamp|epoch|unix", name)
+        named = TIME_NAME.fullmatch(name) or re.search(
+            "(?:^|time.?)stamp(?!ing)|stamp$|epoch|unix", name
+        )
         likely = named or (
             (j == 0 or re.search("time|dat|zeit|yy", name)) and _is_compact(columns, j)
         )
@@ -159,8 +171,10 @@ def _extended(begun: Layout, columns: Columns, clocks: list[int]) -> Layout | No
         for j, held in options:
             longer = replace(begun, time=[*begun.time, j], time_parts=[*begun.time_parts, held])
             finer = _best_reading(longer, columns)
-            # Where each row has its own time already, a column called "min" is a minimum.
-            needed = len(set(columns[j])) == 1 or len(np.unique(finer)) > len(np.unique(at))
+            # Unless it puts rows of the same time in order, a column called "min" is a minimum.
+            within = np.diff(finer)[np.diff(at) == 0]
+            more = len(np.unique(finer)) > len(np.unique(at))
+            needed = len(set(columns[j])) == 1 or (more and one_way(within, _LEAD))
             elapsed = held == "hour" and plain_name(begun.names[j]) == "time"
             readable = np.isfinite(finer).sum() > 0.9 * np.isfinite(at).sum()
             if readable and not elapsed and (needed or part in ("month", "day", "yday")):
@@ -203,6 +217,12 @@ def _is_compact(columns: Columns, j: int) -> bool:
     return bool(np.isfinite(times.convert(filled, None, packed=True)).mean() > 0.95)
 
 
+def _are_days(values: Seconds) -> bool:
+    """Tell whether long fractions, such as that of 45322.041667, are whole minutes or seconds."""
+    milli, second, minute = (abs(values * k - np.round(values * k)) for k in (1000, DAY, 1440))
+    return bool((milli > 0.01).any() and ((second < 0.05) | (minute < 0.01)).mean() > 0.95)
+
+
 def _unit(layout: Layout, columns: Columns, j: int, certain: bool = False) -> str | None:
     """Return the unit of numbers that are times; None if they are not `certain` to be, nor seem."""
     if _is_compact(columns, j):
@@ -213,9 +233,8 @@ def _unit(layout: Layout, columns: Columns, j: int, certain: bool = False) -> st
     for unit, least in ("ns", 1e17), ("us", 1e14), ("ms", 1e11), ("s", 1e8):
         if size >= least:
             return unit
-    if 20_000 < size < 80_000 and re.search("dat|stamp|stempel|fecha", name):
+    stated = re.search(r"[ _(\[]([mun]?s)(?:ec)?[)\]]?$", name)
+    dated = re.search("dat|stamp|stempel|fecha", name) or (not stated and _are_days(values))
+    if 20_000 < size < 80_000 and dated:
         return "excel"
-    stated = re.search(r"[ _(\[](ms|us|ns)[)\]]?$", name)
-    signs = np.sign(np.diff(values))
-    one_way = abs(signs.sum()) >= 0.8 * abs(signs).sum()  # it may start again for each series
-    return (stated[1] if stated else "s") if certain or one_way else None
+    return (stated[1] if stated else "s") if certain or one_way(np.diff(values)) else None

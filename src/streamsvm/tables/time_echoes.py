@@ -9,17 +9,19 @@ from streamsvm import times
 from streamsvm.tables.cells import CLOCK, NUMBER, SERIES, folded
 from streamsvm.tables.columns import Columns
 from streamsvm.tables.layout import Layout
-from streamsvm.tables.time_choice import PART_NAMES, plain_name
+from streamsvm.tables.time_choice import PART_NAMES, one_way, plain_name
 from streamsvm.tables.time_reading import UNITS, from_numbers, values_of
 from streamsvm.times import DAY, Seconds
 
 _WEEKDAY = r"dow|wday|weekday|day ?of ?(?:the )?week|wochentag"
-_TIMELY = re.compile(
-    r"time|elapsed|zeit|dat[eu]|julian|\b(?:t|m?jd|sec|second|min|minute|hour|day)s?\b"
+_TIMELY = re.compile(r"time|elapsed|zeit|dat[eu]|julian|\b(?:m?jd|ts|secs?|seconds?|millis)\b")
+_UNIT = re.compile(r"(?:t ?)?(?:m?s|min|minute|h|hour|day|)s?")
+"""Such a column is a clock only if it starts at 0: `T` may be a ramp, and `Hours` a meter."""
+_METER = re.compile(
+    r"run|operat|betrieb|lauf|service|total|meter|count|engine|motor|pump|\b(?:up|on) ?time"
 )
-_METER = re.compile(r"run|operat|betrieb|total|meter|count|engine|motor|pump|\b(?:up|on) ?time")
 """A meter of running hours keeps pace with the clock until its machine stops."""
-_SERIES = re.compile(r"series(?: ?(?:id|no|nr|number|index))?|id|idx|index|\w+_id")
+_SERIES = re.compile(r"series(?: ?(?:id|no|nr|number|index))?|id|idx|\w+_id")
 _DISTINCT = 7  # the values that must agree with a part of the time, if the name says nothing
 _MOST = 0.95  # of the rows must agree, as a few times may be wrong
 
@@ -103,14 +105,16 @@ def _is_part(name: str, values: Seconds, names: str, part: Seconds, period: floa
     if len(name) <= 3 and np.mean(values == 0) > 0.5:  # "mm" may be rain
         return False
     shift = (values - part + 0.5) % period - 0.5
-    usual = round(np.median(shift)) if named else 0
+    # With a shift any steady reading would fit, such as manganese in "Mn".
+    usual = round(np.median(shift)) if named and (len(name) > 3 or distinct > 1) else 0
     return bool(np.mean(abs(shift - usual) < 0.01) >= _MOST)
 
 
 def _is_elapsed(name: str, values: Seconds, at: Seconds) -> bool:
     """Tell whether numbers keep pace with the time, and are named so or count seconds from 0."""
-    timely = _TIMELY.search(name)
-    if len(np.unique(at)) < (3 if timely else _DISTINCT) or not (timely or values.min() == 0):
+    from_zero = values.min() == 0
+    timely = _TIMELY.search(name) or (from_zero and _UNIT.fullmatch(name))
+    if len(np.unique(at)) < (3 if timely else _DISTINCT) or not (timely or from_zero):
         return False
     span = np.ptp(np.quantile(at, [0.05, 0.95]))
     for unit in (1e-9, 1e-6, 1e-3, 1, 60, 3600, DAY) if timely else (1e-3, 1):
@@ -128,4 +132,6 @@ def _is_series(name: str, values: Seconds, at: Seconds) -> bool:
     counts = bool(np.isin(steps, (0, 1)).all()) and values[0] in (0, 1)
     restarts = moves * np.nansum(moves) < 0
     with_restarts = restarts.sum() > 1 and np.array_equal(steps != 0, restarts)
+    if name == "index":  # it may be one of quality, which wanders
+        return counts or one_way(steps)
     return bool(_SERIES.fullmatch(name)) or (counts and (name == "table" or with_restarts))
