@@ -163,6 +163,29 @@ def test_spreadsheet_days_are_told_from_seconds_by_their_fractions(saved, digits
     assert read(saved("time,x\n" + "".join(f"{s},1\n" for s in of_the_day))).at == of_the_day
 
 
+@pytest.mark.parametrize("option", [None, "Date+Time"])
+@pytest.mark.parametrize("date", ["%Y-%m-%d", "{days}"])
+@pytest.mark.parametrize("time", ["%H:%M", "{fraction:.9f}", "1899-12-30 %H:%M:%S"])
+def test_a_date_is_joined_to_a_time_of_day_as_spreadsheets_store_them(saved, date, time, option):
+    when, rows = moments(300, minutes=10), ["Date,Time,x\n"]
+    for moment, at in zip(when, seconds(when), strict=True):
+        days, fraction = divmod(at / 86_400 + 25_569, 1)
+        rows.append(f"{moment:{date},{time}},1\n".format(days=int(days), fraction=fraction))
+    got = read(saved("".join(rows)), time=option)
+    assert got.at == seconds(when)
+    assert got.table.write_times(got.at[-1:], got.batches[0].times[0])[0][:16] == "2024-02-29 23:50"
+
+
+def test_an_hour_is_not_added_to_digits_that_have_it(saved):
+    when = moments(seconds=1)
+    assert read(saved(lines("timestamp,hour", "%Y%m%d%H%M%S,%H", when))).at == seconds(when)
+
+
+def test_a_day_of_each_year_is_a_reading(saved):
+    rows = "".join(f"{1950 + k},{90 + k * 7 % 30}\n" for k in range(60))
+    assert read(saved("year,doy\n" + rows)).table.kinds[1] == "number"
+
+
 def test_a_wrong_part_spoils_only_its_row(saved):
     text = lines("year,month,day,hour", "%Y,%m,%d,%H", moments()).replace("02,28,05", "02,31,05")
     got = read(saved(text))

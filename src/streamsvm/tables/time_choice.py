@@ -30,12 +30,15 @@ _NEXT = {
     "day": ("hour",),
     "yday": ("hour",),
     "date": ("hour",),
+    "serial": ("hour",),
     "hour": ("minute",),
     "minute": ("second",),
 }
 _DOTTED = re.compile(r"\s*(?:\d\d?\.\d\d\.\d\d)?\s*")
 _COMPACT = re.compile(r"\s*(?:(?:19|20)\d{6}(?:\d\d){0,3})?\s*")
-_EVENT = re.compile(r"\bsun|duration|dauer|\b(?:max|min|peak)")  # no clock of the row itself
+_EVENT = re.compile(r"\bsun|duration|dauer|offset|\b(?:max|min|peak)")  # no clock of the row itself
+_DAY_ZERO = re.compile(r"\s*(?:1899-12-3.|1900-01-01|\d\d[./]\d\d[./]1899)[T ]")
+"""The date that spreadsheets and databases put before a time of day."""
 _NUMERIC = (NUMBER, COUNTER)
 _LEAD = 0.3  # of parts of a time, which may start again for each series after two steps
 _MANY = 10  # the steps that show a column to be a clock, even if another takes more
@@ -77,8 +80,8 @@ def _given(layout: Layout, columns: Columns, option: str) -> Layout:
         return _joined(layout, columns, found)
     parts: list[str] = []
     for j in found:
-        if layout.kinds[j] == TIME or _is_compact(columns, j):
-            parts.append("clock" if parts else "date")
+        if whole_part := "date" if layout.kinds[j] == TIME else _date_in(layout, columns, j):
+            parts.append("clock" if parts else whole_part)
             continue
         usual = _NEXT.get(parts[-1], ()) if parts else ("year",)
         named = [p for p in (*usual, *PART_NAMES) if p not in parts and _is_named(layout, j, p)]
@@ -88,7 +91,7 @@ def _given(layout: Layout, columns: Columns, option: str) -> Layout:
                 "Give the parts from the largest down, as in Year+Month+Day+Hour."
             )
         beyond_months = fitting[0] == "month" and (values_of(layout, columns, j) > 12).any()
-        parts.append("yday" if beyond_months else _by_width(fitting[0], columns, j))
+        parts.append("yday" if beyond_months else _as_held(fitting[0], layout, columns, j))
     if "month" in parts and "year" not in parts:
         raise TableError(f"--time {quoted(option)} has a month but no year; add its column.")
     if "month" not in parts:
@@ -100,8 +103,18 @@ def _is_named(layout: Layout, j: int, part: str) -> bool:
     return bool(re.fullmatch(PART_NAMES[part], plain_name(layout.names[j])))
 
 
-def _by_width(part: str, columns: Columns, j: int) -> str:
-    """Tell an hour from a clock without colons, such as 1405."""
+def _date_in(layout: Layout, columns: Columns, j: int) -> str | None:
+    """Return the part that a column of numbers is, if they are dates."""
+    if _is_compact(columns, j):
+        return "date"
+    named = re.search("dat[eu]|fecha", folded(layout.names[j]))
+    return "serial" if named and _unit(layout, columns, j) == "excel" else None
+
+
+def _as_held(part: str, layout: Layout, columns: Columns, j: int) -> str:
+    """Tell an hour from a spreadsheet's fraction of a day, and from a clock such as 1405."""
+    if plain_name(layout.names[j]) == "time" and _are_days(values := values_of(layout, columns, j)):
+        return part if (values > 1).any() else "fraction"
     width = max(len(re.sub(r"[.,].*|\D", "", cell)) for cell in columns[j])
     return part if part != "hour" or width < 3 else "hhmm" if width < 5 else "hhmmss"
 
@@ -111,7 +124,7 @@ def _joined(layout: Layout, columns: Columns, found: list[int]) -> Layout:
     if len(found) == 2:
         date, clock = (max(columns[j], key=len).strip() for j in found)
         form, span = times.form_of(date), times.matched(clock)[1]
-        if times.is_time(clock) and (span or (form and form.has_clock)):
+        if times.is_time(clock) and (span or _DAY_ZERO.match(clock) or (form and form.has_clock)):
             return replace(layout, time=found, time_parts=["date", "clock"])
     return replace(layout, time=found)
 
@@ -121,6 +134,7 @@ def _candidates(layout: Layout, columns: Columns) -> Iterator[Layout]:
     found = [j for j, kind in enumerate(layout.kinds) if kind == TIME]
     forms = {j: list(filter(None, map(times.form_of, columns[j]))) for j in found}
     clocks = [j for j in found if forms[j] and not any(form.has_date for form in forms[j])]
+    clocks += [j for j in found if all(map(_DAY_ZERO.match, filter(None, columns[j]))) and forms[j]]
     dotted = [j for j in found if forms[j] and all(map(_DOTTED.fullmatch, columns[j]))]
     for j in dotted:  # 18.00.00 has the shape of a date, but beside one it is a clock
         if ({j - 1} | ({j + 1} - set(dotted))) & (set(found) - set(clocks)):
@@ -138,9 +152,11 @@ def _candidates(layout: Layout, columns: Columns) -> Iterator[Layout]:
             yield _extended(replace(alone, time_parts=["date"]), columns, clocks) or alone
     numeric = [j for j, kind in enumerate(layout.kinds) if kind in _NUMERIC]
     for j in numeric:
-        start = "date" if _is_compact(columns, j) else "year" * _is_named(layout, j, "year")
+        start = _date_in(layout, columns, j) or "year" * _is_named(layout, j, "year")
         begun = replace(layout, time=[j], time_parts=[start])
-        longer = _extended(begun, columns, clocks) if start else None
+        if not start or not _whole_days(_best_reading(begun, columns)):
+            continue
+        longer = _extended(begun, columns, clocks)
         if longer and one_way(np.diff(_best_reading(longer, columns)), _LEAD):
             yield longer
     if not dates:
@@ -164,7 +180,7 @@ def _extended(begun: Layout, columns: Columns, clocks: list[int]) -> Layout | No
     last, at = begun.time_parts[-1], _best_reading(begun, columns)
     for part in _NEXT.get(last, ()):
         options = [(j, "clock") for j in clocks if part == "hour"] + [
-            (j, _by_width(part, columns, j))
+            (j, _as_held(part, begun, columns, j))
             for j, kind in enumerate(begun.kinds)
             if kind in (*_NUMERIC, TEXT) and j not in begun.time and _is_named(begun, j, part)
         ]
@@ -177,7 +193,11 @@ def _extended(begun: Layout, columns: Columns, clocks: list[int]) -> Layout | No
             needed = len(set(columns[j])) == 1 or (more and one_way(within, _LEAD))
             elapsed = held == "hour" and plain_name(begun.names[j]) == "time"
             readable = np.isfinite(finer).sum() > 0.9 * np.isfinite(at).sum()
-            if readable and not elapsed and (needed or part in ("month", "day", "yday")):
+            if (
+                readable
+                and not elapsed
+                and (needed or part == "day" or (last == "year" and len(at) < _MANY))
+            ):
                 return _extended(longer, columns, clocks) or longer
     return None
 

@@ -16,7 +16,7 @@ UNITS = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9, "excel": 1 / DAY}
 """How much a time that is a number grows in a second."""
 
 EXCEL_1970 = 25_569  # days
-LENGTHS = {"hour": 3600, "minute": 60, "second": 1}
+LENGTHS = {"fraction": DAY, "hour": 3600, "minute": 60, "second": 1}
 
 _UNREAD = 10.0  # the roughness of a date that an order cannot read
 _LEAD = 2.0  # the roughness that decides: that of one step seven times as long as usual
@@ -59,14 +59,18 @@ def _from_parts(layout: Layout, columns: Columns, order: str | None) -> Seconds:
     date = {"month": np.ones(len(at), np.int64), "day": np.ones(len(at), np.int64)}
     for j, part in zip(layout.time, layout.time_parts, strict=True):
         if part in ("date", "clock"):
-            at += times.convert(columns[j], order, packed=True)
+            own = times.convert(columns[j], order, packed=True)
+            at += np.where((own < -2e9) & (part == "clock"), own % DAY, own)  # dated 1899 or 1900
             continue
         values = values_of(layout, columns, j)
         for row in np.flatnonzero(np.isnan(values)).tolist() if part == "month" else ():
             values[row] = times.WORDS.month(columns[j][row].strip()) or np.nan
         values[(values < 0) | (values > 1e6)] = np.nan
         if part in LENGTHS:
-            at += np.where(values * LENGTHS[part] <= DAY, values * LENGTHS[part], np.nan)
+            own = np.round(values * LENGTHS[part], 3 if part == "fraction" else 9)
+            at += np.where(own <= DAY, own, np.nan)
+        elif part == "serial":
+            at += from_numbers(values, "excel")
         elif part == "yday":
             at += np.where((values >= 1) & (values < 367), (values - 1) * DAY, np.nan)
         elif part in ("hhmm", "hhmmss"):

@@ -41,7 +41,8 @@ def _cells(seconds: float, example: str, layout: Layout) -> list[str]:
     if not layout.time_parts:
         return [_like(seconds, example, layout.date_order)]
     pattern = " ".join(_CELLS.get(part, r"(\S+)") for part in layout.time_parts)
-    if not (found := re.fullmatch(pattern, example)):
+    found = re.fullmatch(pattern, example)
+    if not found or not {*_CODES, *_CELLS}.issuperset(layout.time_parts):
         return []
     cells, time = [], EPOCH + timedelta(seconds=seconds)
     for part, old in zip(layout.time_parts, found.groups(), strict=True):
