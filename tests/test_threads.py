@@ -4,18 +4,21 @@ import copy
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
 from numpy.testing import assert_equal
 
 import streamsvm
-from streamsvm import Forecaster, Monitor, river
+from streamsvm import Forecaster, Monitor
 from streamsvm.clock import Clock
 from streamsvm.forecast.engine import Engine
 from streamsvm.monitor.events import Log
 from streamsvm.monitor.watcher import Watcher
 
+MODULES = [streamsvm, *([import_module("streamsvm.river")] if find_spec("river") else [])]
 X = np.random.default_rng(0).normal(size=(9000, 3))
 X[1000::500, 0] = 30.0
 Y, AT = np.sin(X[:, 1]), 1.7e9 + np.arange(len(X))
@@ -49,7 +52,7 @@ def answers(model):
 
 
 every_model = pytest.mark.parametrize(
-    "kind", [getattr(module, name) for module in (streamsvm, river) for name in streamsvm.MODELS]
+    "kind", [getattr(module, name) for module in MODULES for name in streamsvm.MODELS]
 )
 
 

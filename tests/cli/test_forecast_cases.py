@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from streamsvm import Forecaster, river, run_by
+from streamsvm import Forecaster, run_by
 from streamsvm.saving.migrations import run as run_migration
 
 
@@ -152,6 +152,7 @@ def test_rows_with_a_wrong_year_lose_their_labels_and_no_others(forecast, tmp_pa
 
 
 def test_known_and_text_mean_the_same_in_run_by_and_river():
+    river = pytest.importorskip("streamsvm.river", exc_type=ImportError)
     plant, settings = graded(150).assign(key="k"), {"horizon": 2, "known": ["grade"]}
     X = plant[["feed", "grade"]]
     expected = Forecaster(**settings).stream(X, plant.y).value

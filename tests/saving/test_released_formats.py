@@ -175,4 +175,6 @@ def test_a_run_resumes_under_its_old_command_and_its_files_go_on(tmp_path, monke
 )
 def test_an_import_path_that_the_first_release_documented_still_imports(path):
     module, _, name = path.rpartition(".")
+    if module == "streamsvm.river":
+        pytest.importorskip("river")
     assert getattr(import_module(module), name).__name__ == name
