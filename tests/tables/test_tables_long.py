@@ -294,3 +294,12 @@ def test_names_and_shared_times_tell_a_long_file(saved, header, line, column):
     ]
     result = run("monitor", saved("\n".join([header, *lines, ""])))
     assert f"--tags '{column}'" in result.stderr if column else result.exit_code == 0
+
+
+def test_a_tag_is_the_same_however_its_accent_is_stored(tmp_path):
+    lines = [
+        f"{minute(t)},{tag},{t / 8}" for t, tag in enumerate(["D\u00e9bit", "De\u0301bit"] * 3)
+    ]
+    (path := tmp_path / "long.csv").write_text("\n".join(["time,tag,value", *lines, ""]), "utf-8")
+    with open_table(str(path), TAGS) as table:
+        assert table.names == ["time", "D\u00e9bit"]

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from itertools import count, repeat
@@ -10,6 +10,7 @@ from math import inf, nan
 from operator import add
 from sys import intern
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,7 +86,8 @@ class _Long(Table):
         """Convert rows to lines, without those that lack a time or a tag."""
         columns = rows.columns()
         at, written = self._converter.times(rows, columns)
-        tags = _names(columns[self._tag])
+        spellings = {cell: normalize("NFC", cell) for cell in set(columns[self._tag])}
+        tags = _names(map(spellings.__getitem__, columns[self._tag]))
         keys = np.full(len(at), "", object) if self._by is None else _names(columns[self._by])
         with self._uncounted():  # a word is no fault if its tag holds text
             numbers = self._converter.numbers(rows, columns, self._value)
@@ -362,7 +364,7 @@ class LongFeed(_Long):
         return super()._position() | {"waiting": list(self._waiting), "open": rows, "turns": turns}
 
 
-def _names(cells: Sequence[str]) -> NDArray[Any]:
+def _names(cells: Iterable[str]) -> NDArray[Any]:
     """Return cells in which equal names are one object, and so are stored and hashed once."""
     return np.array(list(map(intern, map(str.strip, cells))), object)
 
