@@ -1,8 +1,9 @@
 """The one reader of tables: files as people save them, pipes, and files that grow.
 
-Every format becomes lines of text (`feeds`, `typed`, `lines`), lines become rows of cells
-(`records`, `rows`), and cells become numbers and times (`values`). The first lines decide how
-(`structure`, `columns`), and a `Layout` keeps the decision.
+Text becomes lines (`feeds`, `lines`) and then rows of cells (`records`, `rows`); workbooks and
+Parquet give cells that keep their values (`typed`). Cells become numbers and times (`values`,
+`time_reading`). The first lines decide how (`structure`, `columns`, `time_choice`), and a `Layout`
+keeps the decision. `long` and `order` give the rows in another shape or order than the file's.
 """
 
 from importlib import import_module
