@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
-from itertools import count, repeat
+from itertools import chain, compress, count, repeat
 from math import inf, nan
 from operator import add
 from sys import intern
@@ -24,13 +24,12 @@ from streamsvm.tables.order import PIECE, Steps, part
 from streamsvm.tables.resuming import from_start
 from streamsvm.tables.rows import CellRows
 from streamsvm.tables.table import Batch, Replayed, Table, Wanted
+from streamsvm.tables.turns import held
 
 MAX_TAGS = 2000
 _SAMPLE = 1000  # the values that decide what a tag holds
 _LONGEST_WAIT = 20_000  # the lines after which a live input's tags are taken as known
 _ROUNDS = 2  # or else, the times that they have reported again, on average
-_RARE = 5  # a tag that waits more rows than this, for each tag there is, is never held
-_OVERDUE = 3  # nor is any after so many of its usual waits
 
 Row = list[Any]
 """A time, the same as written, a key, the values by tag, and whether the row has been given."""
@@ -67,7 +66,7 @@ class _Long(Table):
             raise TableError("--time, --tags, --values and --by must name different columns.")
         self._samples: dict[str, list[float | str]] = defaultdict(list)
         self._open: dict[str, Row] = {}
-        self._turns: dict[str, list[list[Any]]] = {}  # by key, where `_hold` goes on
+        self._turns: dict[str, list[list[Any]]] = {}  # by key, where `_shown` goes on
         if saved:
             self._show_tags(Layout(**saved["wide"]))
 
@@ -197,45 +196,37 @@ class _Long(Table):
         self._gaps.add(trouble, [(line, tag)])
 
     def _widened(self, rows: Sequence[Row], wanted: Wanted, provisional: bool) -> Batch:
-        names, by_tag = [self.names[j] for j in wanted.numbers], [row[3] for row in rows]
-        cells = np.empty((len(rows), len(names)), object)
-        for k, name in enumerate(names):
-            cells[:, k] = list(map(dict.get, by_tag, repeat(name)))
-        if held := [k for k, j in enumerate(wanted.numbers) if j in self.inputs]:
-            cells[:, held] = self._hold(rows, cells[:, held])
-        values = np.empty(cells.shape, object if wanted.text else float)
-        for k, j in enumerate(wanted.numbers):
-            if j in wanted.text:
-                values[:, k] = ["" if cell is None else str(cell) for cell in cells[:, k]]
-            else:
-                values[:, k] = [cell if type(cell) is float else nan for cell in cells[:, k]]
-        keys = None if wanted.key is None else [row[2] for row in rows]
-        at = np.array([row[0] for row in rows], float)
-        return Batch(values, at, [row[1] for row in rows], keys, provisional)
+        values = np.empty((len(rows), len(wanted.numbers)), object if wanted.text else float)
+        keys = [row[2] for row in rows]
+        for key, own in groups(keys).items():
+            cells, shown = self._shown(key, [rows[i][3] for i in own], wanted)
+            values[own] = np.array([cell if type(cell) is float else nan for cell in cells])[shown]
+            for k in (k for k, j in enumerate(wanted.numbers) if j in wanted.text):
+                values[own, k] = [str(cells[i]) for i in shown[:, k].tolist()]
+        at, times = np.array([row[0] for row in rows], float), [row[1] for row in rows]
+        return Batch(values, at, times, None if wanted.key is None else keys, provisional)
 
-    def _hold(self, rows: Sequence[Row], cells: NDArray[Any]) -> NDArray[Any]:
-        """Fill the cells, which are None, of tags that take turns with the others.
-
-        Tags that share their times keep their gaps, as in a wide file. So do rare ones, and one
-        that has stopped, which would seem stuck.
-        """
-        apart = np.array([len(row[3]) < max(len(self._tags) / 2, 2) for row in rows])[:, None]
-        width = cells.shape[1]
-        for key, own in groups([row[2] for row in rows]).items():
-            last, *before = self._turns.get(key, [[None] * width, *[[0] * width] * 4])
-            reported = np.not_equal(cells[own], np.array(None))
-            reports = before[0] + np.cumsum(reported, axis=0)
-            alone = before[1] + np.cumsum(reported & apart[own], axis=0)
-            age = before[2] + np.cumsum(reports > 0, axis=0)
-            then = np.maximum.accumulate(np.where(reported, age, before[3]))
-            place = np.maximum.accumulate(reported * np.arange(1, len(reported) + 1)[:, None])
-            newest = np.take_along_axis(np.vstack([np.array(last, object), cells[own]]), place, 0)
-            wait = (then - 1) / np.maximum(reports - 1, 1)
-            turns = (2 * alone > reports) & (wait > 1.5) & (wait <= _RARE * len(self._tags))
-            held = turns & (age - then <= _OVERDUE * wait)
-            cells[own] = np.where(held, newest, cells[own])
-            self._turns[key] = [each[-1].tolist() for each in (newest, reports, alone, age, then)]
-        return cells
+    def _shown(
+        self, key: str, by_tag: list[dict[str, float | str]], wanted: Wanted
+    ) -> tuple[list[float | str], NDArray[np.int64]]:
+        """Return the values of one key's rows, and which of them each cell shows."""
+        places, width = (
+            {self.names[j]: k for k, j in enumerate(wanted.numbers)},
+            len(wanted.numbers),
+        )
+        last, past = self._turns.get(key, [[""] * width, [[0] * width] * 3 + [[-1] * width]])
+        counts = np.array(list(map(len, by_tag)))
+        row = np.repeat(np.arange(len(by_tag)), counts)
+        column = np.array(list(map(places.get, chain.from_iterable(by_tag), repeat(-1))), np.int64)
+        used = column >= 0
+        row, column = row[used], column[used]
+        cells = [*last, *compress(chain.from_iterable(map(dict.values, by_tag)), used.tolist()), ""]
+        inputs = np.isin(wanted.numbers, list(self.inputs))
+        apart = (counts < max(len(self._tags) / 2, 2))[row] & inputs[column]
+        before = np.array(past, np.int64).reshape(4, width)
+        shown, newest, after = held(len(by_tag), row, column, apart, before, len(self._tags))
+        self._turns[key] = [[cells[i] for i in newest], after.tolist()]
+        return cells, shown
 
     def _position(self) -> dict[str, Any]:
         return super()._position() | {"wide": dict(vars(self._layout))}
