@@ -80,13 +80,14 @@ class DirectionForecaster(Saveable):
         """Return the times of the rows of `forecast`."""
         return self._cosine.future_times(steps)
 
+    @property
+    def seasons(self) -> list[int]:
+        """The periods that either part has found."""
+        return sorted({*self._cosine.seasons, *self._sine.seasons})
+
     def summary(self) -> dict[str, Any]:
         """Return the summary of the cosine's forecaster, with the seasons of both."""
-        facts, other = self._cosine.summary(), self._sine.summary()
-        return facts | {
-            "model": self._kind,
-            "seasons": sorted({*facts["seasons"], *other["seasons"]}),
-        }
+        return self._cosine.summary() | {"model": self._kind, "seasons": self.seasons}
 
 
 def _joined(cosine: Prediction, sine: Prediction) -> Prediction:

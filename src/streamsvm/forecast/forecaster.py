@@ -310,6 +310,13 @@ class Forecaster(Saveable):
         ahead = self._next_id - (table[ID, timed[-1]] if len(timed) else 0) + np.arange(steps)
         return clock.continued(table[TIME, timed], table[ID, timed], ahead.astype(int))
 
+    @property
+    def seasons(self) -> list[int]:
+        """The periods that have been found, in the usual steps between rows."""
+        if (plan := self._current().design) is None:
+            return []
+        return sorted({round(period / plan.recipe.step) for period in plan.recipe.periods.tolist()})
+
     def summary(self) -> dict[str, Any]:
         """Return the parameters, the counts, what was found, and the members, the leader first."""
         engine, parameters = self._current(), dict(self._parameters)
@@ -348,8 +355,7 @@ class Forecaster(Saveable):
             name = names[owners[column]] if names else owners[column]
             first, last = late.get(name, (held + delay, 0))
             late[name] = min(first, held + delay), max(last, held + delay + width - 1)
-        seasons = sorted({round(period / recipe.step) for period in recipe.periods.tolist()})
-        return {"lags": recipe.lags.tolist(), "seasons": seasons, "delays": late}
+        return {"lags": recipe.lags.tolist(), "seasons": self.seasons, "delays": late}
 
     def _after_loading(self) -> None:
         if not (settings := self._engine.settings).members:  # migrated: it brings only its rows

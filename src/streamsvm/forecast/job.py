@@ -170,7 +170,7 @@ class ForecastJob:
         (least, most), row = SEASONS_EVERY, self.tally.rows
         every = min(max(least, 2 ** row.bit_length() // 16), most)
         if row and row % every == 0:
-            self._baselines.follow(self.forecaster.summary()["seasons"])
+            self._baselines.follow(self.forecaster.seasons)
         return int(every - row % every)
 
     def _run(self, rows: Rows) -> Results:
