@@ -16,11 +16,11 @@ from streamsvm import checks
 from streamsvm.core.buffers import Floats
 from streamsvm.errors import InputError
 from streamsvm.one_row import is_gap
-from streamsvm.times import convert_one, form_of
+from streamsvm.times import DAY, EPOCH, convert_one, form_of
 
-_UNITS = {"ms": 1e-3, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_UNITS = {"ms": 1e-3, "s": 1, "m": 60, "min": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
 _LATEST_STEPS = 50  # which tell the usual one
-_MONTH = 365.25 / 12 * 86_400
+_MONTH = 365.25 / 12 * DAY
 LEAP = 20
 _COMPACT = re.compile(r"(?:19[7-9]|20\d)\d{7}(?:\d\d){0,2}")  # other digits are seconds
 _EPOCH = np.datetime64(0, "s")
@@ -59,7 +59,7 @@ def last_second(time: Any) -> float:
     """Return `seconds` of the end of a stretch: a date without a time of day covers its day."""
     form = form_of(time, packed=True) if isinstance(time, str) else None
     whole_day = type(time) is date or (form and not form.has_clock)
-    return math.nextafter(seconds(time) + _UNITS["d"], -math.inf) if whole_day else seconds(time)
+    return math.nextafter(seconds(time) + DAY, -math.inf) if whole_day else seconds(time)
 
 
 def all_seconds(times: Any, count: int) -> Floats:
@@ -163,8 +163,8 @@ def steps_ahead(times: Floats, step: float, ahead: Any) -> Any:
     A series passes over the times of the week at which it has had no row for four weeks or, if
     it is shorter, the times of day without one for three days; but not if rows are often absent.
     """
-    day, span = _UNITS["d"], times[-1] - times[0]
-    cycle, visits = (7 * day, 4) if span >= 28 * day else (day, 3)
+    span = times[-1] - times[0]
+    cycle, visits = (7 * DAY, 4) if span >= 28 * DAY else (DAY, 3)
     slots = round(cycle / step)
     if span < visits * cycle or slots < 2 or abs(slots * step - cycle) > 0.05 * step:
         return ahead
@@ -189,8 +189,8 @@ def continued(times: Floats, rows: Floats, ahead: Any) -> Floats:
     even = len(steps) > 3 and np.ptp(steps) == 0  # every 4 weeks or 30 days, say
     if not months or abs(step / _MONTH - months) > 0.1 or even or abs(times[-1]) > 1e11:
         return np.asarray(times[-1] + step * steps_ahead(times, step, ahead), float)
-    last = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=times[-1])
-    ends = all(datetime.fromtimestamp(t + _UNITS["d"], UTC).day == 1 for t in times[-3:].tolist())
+    last = EPOCH.replace(tzinfo=UTC) + timedelta(seconds=times[-1])
+    ends = all(datetime.fromtimestamp(t + DAY, UTC).day == 1 for t in times[-3:].tolist())
     later = (
         last + relativedelta(months=months * k, day=31 if ends else None) for k in ahead.tolist()
     )
@@ -201,4 +201,4 @@ def text(time: float) -> str:
     """Write seconds since 1970 as ISO 8601 in UTC, or as a number if it is no likely date."""
     if not 1e8 < abs(time) < 1e11:
         return f"{time:.15g}"
-    return (datetime(1970, 1, 1) + timedelta(seconds=time)).isoformat(" ")
+    return (EPOCH + timedelta(seconds=time)).isoformat(" ")

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from streamsvm.core.features import DAY
+
 RULES = {
     "last label": "repeating the last label",
     "yesterday": "the same time yesterday",
@@ -19,7 +21,7 @@ RULES = {
 }
 """Each rule's name, and how it reads in a sentence."""
 
-DAY, WEEK = 86_400.0, 604_800.0
+WEEK = 7 * DAY
 
 FINEST_SECONDS = 30.0
 """Of labels closer in time than this, one is kept, so that a week of them takes bounded memory."""
