@@ -197,8 +197,13 @@ def continued(times: Floats, rows: Floats, ahead: Any) -> Floats:
     return np.array([moment.timestamp() for moment in later])
 
 
+def is_date(time: float) -> bool:
+    """Tell seconds since 1970 from a count of something else, such as cycles."""
+    return 1e8 < abs(time) < 1e11
+
+
 def text(time: float) -> str:
     """Write seconds since 1970 as ISO 8601 in UTC, or as a number if it is no likely date."""
-    if not 1e8 < abs(time) < 1e11:
+    if not is_date(time):
         return f"{time:.15g}"
     return (EPOCH + timedelta(seconds=time)).isoformat(" ")

@@ -104,6 +104,16 @@ class Tally:
         return total / self.scored if self.scored else math.nan
 
 
+class Glance(NamedTuple):
+    """How a forecast stands. The errors are mean absolute: its own, and the best simple rule's."""
+
+    rows: int
+    scored: int
+    error: float
+    simple_error: float
+    coverage: float
+
+
 class ForecastJob:
     """A new `Forecaster` with its labels and its tally. How rows are batched changes nothing.
 
@@ -142,6 +152,11 @@ class ForecastJob:
     def take_events(self) -> list[Any]:
         """Return nothing: a forecast has no events."""
         return []
+
+    def glance(self) -> Glance:
+        """Return the counts and the errors."""
+        tally = self.tally
+        return Glance(tally.rows, tally.scored, tally.error, tally.best_rule[1], tally.coverage)
 
     def summary(self) -> dict[str, Any]:
         """Describe the forecaster."""

@@ -1,6 +1,5 @@
 """A job's events: those worth keeping for a summary, and their lines in a file."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,6 +7,7 @@ from typing import Any
 
 from streamsvm import clock
 from streamsvm.monitor.events import LEADING, Event
+from streamsvm.monitor.sentences import read_and_expected
 
 WORST = 20
 
@@ -43,14 +43,8 @@ def rows_text(event: Event) -> str:
 
 def reading_text(event: Event) -> str:
     """Say what the leading sensor read at the peak, and what was expected; empty if unknown."""
-    reading, expected = event.reading, event.expected
-    if reading is None or expected is None or not event.sensors:
-        return ""
-    # Enough digits to show two of the difference, however large the level is beside it.
-    size, difference = max(abs(reading), abs(expected)), abs(reading - expected)
-    digits = 4 if difference == 0 else max(4, math.ceil(math.log10(size / difference)) + 2)
-    first, second = (f"{float(f'{value:.{digits}g}'):,.15g}" for value in (reading, expected))
-    return f"{event.sensors[0][0]} read {first}, expected {second}"
+    readings = read_and_expected(event)
+    return f"{event.sensors[0][0]} {readings}" if readings and event.sensors else ""
 
 
 def outage_text(event: Event) -> str:

@@ -81,6 +81,17 @@ class Tally:
         self.detection.count(results.score, results.alarm, results.truth)
 
 
+class Glance(NamedTuple):
+    """How a monitor stands. `ended` counts events; `worst` is the worst of those."""
+
+    rows: int
+    scored: int
+    alarms: int
+    ended: int
+    worst: Event | None
+    open: list[Event]
+
+
 class MonitorJob:
     """A new `Monitor` with its sensors' names and its tally. How rows are batched changes nothing.
 
@@ -127,6 +138,14 @@ class MonitorJob:
         """Return the events that ended since the last call. Their rows count from 1."""
         ended, self._ended = self._ended, []
         return ended
+
+    def glance(self) -> Glance:
+        """Return the counts, and the events that are open. Their rows count from 1."""
+        tally, events = self.tally, self.tally.events
+        worst = next((event for event in events.worst if not event.open), None)
+        lasting = [for_results(event, self.names) for event in self.monitor.events if event.open]
+        ended = events.counts.total() - events.still_open
+        return Glance(tally.rows, tally.scored, tally.alarms, ended, worst, lasting)
 
     def summary(self) -> dict[str, Any]:
         """Describe the monitor."""

@@ -2,7 +2,7 @@
 
 import copy
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -46,6 +46,9 @@ class Job(Protocol):
     def take_events(self) -> list[Any]:
         """Return what has happened, other than results, since the last call."""
 
+    def glance(self) -> Any:
+        """Return a small named tuple of how things stand, which later rows do not change."""
+
     def finish(self, steps: int) -> Any:
         """End the input, and return the results of any rows past it."""
 
@@ -64,20 +67,22 @@ class Batch(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """What came of some rows: results in their order, and events and errors by key."""
+    """What came of some rows: results in their order; and by key, ended events, errors, glances."""
 
     results: Any
     events: dict[str, list[Any]]
     errors: dict[str, str]
+    glances: dict[str, Any]
 
 
 class Ending(NamedTuple):
-    """What a job has to say when the input ends."""
+    """What a job has to say when the input ends, or when it is asked before that."""
 
     results: Any
     events: list[Any]
     tally: Any
     summary: dict[str, Any]
+    glance: Any
 
 
 class Jobs:
@@ -112,13 +117,24 @@ class Jobs:
                 errors[key] = str(error)
             if happened := job.take_events():
                 events[key] = happened
-        return Outcome(joined(results), events, errors)
+        return Outcome(joined(results), events, errors, self.glances(counts))
+
+    def glances(self, keys: Iterable[str] | None = None) -> dict[str, Any]:
+        """Return how these keys stand, or all."""
+        return {key: self._jobs[key].glance() for key in (self._jobs if keys is None else keys)}
+
+    def describe(self, key: str) -> Ending:
+        """Return what a job has to say so far, and leave it as it is."""
+        job = self._jobs[key]
+        return Ending(job.blank(0, FAILED), [], job.tally, job.summary(), job.glance())
 
     def finish(self, steps: int) -> dict[str, Ending]:
         """End every job. Save them first: they cannot go on from here."""
         jobs = ((key, self._own(key)) for key in self._jobs)
         return {
-            key: Ending(job.finish(steps), job.take_events(), job.tally, job.summary())
+            key: Ending(
+                job.finish(steps), job.take_events(), job.tally, job.summary(), job.glance()
+            )
             for key, job in jobs
         }
 
@@ -177,12 +193,22 @@ class Fleet:
             order += places
 
         def outcome() -> Outcome:
-            parts, events, errors = zip(*(answer() for answer in answers), strict=True)
+            parts, *by_key = zip(*(answer() for answer in answers), strict=True)
             results, back = joined(list(parts)), np.argsort(order)
             in_order = results._make(column[back] for column in results)
-            return Outcome(in_order, self._merged(events), self._merged(errors))
+            return Outcome(in_order, *map(self._merged, by_key))
 
         return outcome
+
+    def glances(self) -> dict[str, Any]:
+        """Return how every key stands."""
+        return self._ask_all(Jobs.glances)
+
+    def describe(self, key: str) -> Ending:
+        """Return what a key's job has to say so far."""
+        [(executor, _)] = self._dealt({key: None})
+        ending: Ending = executor.submit(Jobs.describe, key)()
+        return ending
 
     def trees(self) -> list[tuple[str, Any]]:
         """Return each key with its job's saved form."""

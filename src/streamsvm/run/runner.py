@@ -33,8 +33,14 @@ class Source:
 class Listener:
     """Takes a run's results in order, and has a position that is saved with the models."""
 
+    def begin(self, glances: Mapping[str, Any]) -> None:
+        """Take how the keys of a resumed run stand, before any batch."""
+
     def take(self, batch: Batch, outcome: Outcome) -> None:
         """Take what came of a batch."""
+
+    def pause(self, saved: bool) -> None:
+        """Do what is due between two reads, which a live input makes several times a second."""
 
     def finish(self, endings: Mapping[str, Ending]) -> None:
         """Take what the jobs have to say at the end, which a resumed run will say anew."""
@@ -81,6 +87,9 @@ class Runner:
         """Run, save, and end the jobs. If the input ended, they go on for `steps` rows past it."""
         try:
             self._fleet.load(self._saved.get("jobs", []))
+            glances = self._fleet.glances()
+            for listener in self._listeners.values():
+                listener.begin(glances)
             self._save()
             self._feed()
             self._save()
@@ -102,6 +111,11 @@ class Runner:
             saved = " The run is saved, and the same command resumes it." * bool(self._checkpoints)
             raise OSError(f"{failure}{saved}")
 
+    def describe(self, key: str) -> Ending:
+        """Bring the listeners up to date, and return what a key's job has to say so far."""
+        self._hand_over()
+        return self._fleet.describe(key)
+
     def _feed(self) -> None:
         while (batch := self._read()) is not None:
             if batch.provisional:  # the next run does it again
@@ -113,8 +127,10 @@ class Runner:
             if self._checkpoints:
                 self._position = self._source.position()
             self._hand_over(0 if self._source.live else self._fleet.depth - 1)
-            if self._checkpoints and self._checkpoints.due():
+            if saving := bool(self._checkpoints and self._checkpoints.due()):
                 self._save()
+            for listener in self._listeners.values():
+                listener.pause(saving)
 
     def _stopping(self) -> bool:
         return self._stop.is_set() or self._fleet.failure() is not None
