@@ -149,6 +149,10 @@ class ForecastJob:
         unknown, simple = np.full(count, np.nan), np.full((count, len(RULES)), np.nan)
         return Results(unknown, unknown, unknown, unknown, np.full(count, status), unknown, simple)
 
+    def accept(self) -> None:
+        """Refuse: only a monitor has alarms."""
+        raise InputError("A forecast has no alarms to accept.")
+
     def take_events(self) -> list[Any]:
         """Return nothing: a forecast has no events."""
         return []

@@ -72,12 +72,10 @@ class Tally:
         ranked = sorted(self.causes, key=lambda name: (-self.causes[name], name))
         return {name: self.causes[name] / self.alarms for name in ranked[:count]}
 
-    def count(self, results: Results, events: list[Event]) -> None:
+    def count(self, results: Results) -> None:
         """Add a batch."""
         self.statuses.update(results.status.tolist())
         self.causes.update(results.cause[results.alarm].tolist())
-        if events:
-            self.events.count(events)
         self.detection.count(results.score, results.alarm, results.truth)
 
 
@@ -134,6 +132,12 @@ class MonitorJob:
         words = np.full(count, status), np.full(count, "")
         return Results(unknown, unknown, quiet, *words, unknown, unknown, unknown, unknown)
 
+    def accept(self) -> None:
+        """Take the present as normal, if an alarm is open. So asking twice does no harm."""
+        if any(event.open and event.kind == "alarm" for event in self.monitor.events):
+            self.monitor.accept()
+            self._note(self.monitor.take_finished_events())
+
     def take_events(self) -> list[Event]:
         """Return the events that ended since the last call. Their rows count from 1."""
         ended, self._ended = self._ended, []
@@ -165,9 +169,13 @@ class MonitorJob:
         alarmed = np.flatnonzero(verdict.alarm)
         reading[alarmed] = numbers("X", X[alarmed, leaders[alarmed]].tolist())
         expected[alarmed] = verdict.expected[alarmed, leaders[alarmed]]
-        named = [for_results(event, self.names) for event in events]
         columns = verdict.score, verdict.p_value, verdict.alarm, verdict.status, cause
         results = Results(*columns, reading, expected, verdict.threshold, truth)
-        self.tally.count(results, named)
-        self._ended += named
+        self.tally.count(results)
+        self._note(events)
         return results
+
+    def _note(self, events: list[Event]) -> None:
+        if named := [for_results(event, self.names) for event in events]:
+            self.tally.events.count(named)
+            self._ended += named

@@ -43,6 +43,9 @@ class Job(Protocol):
     def blank(self, count: int, status: str) -> Any:
         """Return results for rows that were not run."""
 
+    def accept(self) -> None:
+        """Take the present behaviour as normal, and end the open alarms."""
+
     def take_events(self) -> list[Any]:
         """Return what has happened, other than results, since the last call."""
 
@@ -118,6 +121,13 @@ class Jobs:
             if happened := job.take_events():
                 events[key] = happened
         return Outcome(joined(results), events, errors, self.glances(counts))
+
+    def accept(self, key: str) -> Outcome:
+        """Have a job accept the present. The results have no rows."""
+        job = self._own(key)
+        job.accept()
+        events = {key: happened} if (happened := job.take_events()) else {}
+        return Outcome(job.blank(0, FAILED), events, {}, self.glances([key]))
 
     def glances(self, keys: Iterable[str] | None = None) -> dict[str, Any]:
         """Return how these keys stand, or all."""
@@ -198,6 +208,14 @@ class Fleet:
             in_order = results._make(column[back] for column in results)
             return Outcome(in_order, *map(self._merged, by_key))
 
+        return outcome
+
+    def accept(self, key: str) -> Outcome:
+        """Have a key's job accept the present."""
+        if key not in self.keys:
+            raise InputError(f"The run has had no row{f' of the key {key!r}' * bool(key)}.")
+        [(executor, _)] = self._dealt({key: None})
+        outcome: Outcome = executor.submit(Jobs.accept, key)()
         return outcome
 
     def glances(self) -> dict[str, Any]:

@@ -6,7 +6,10 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
+
 from streamsvm.errors import InputError
+from streamsvm.rows import Rows
 from streamsvm.run.checkpoint import Checkpoints
 from streamsvm.run.fleet import Batch, Ending, Fleet, Outcome
 
@@ -82,6 +85,7 @@ class Runner:
         self.endings: dict[str, Ending] = {}
         self._position = source.position()
         self._last_save = (self._position, self.rows) if self._saved else None
+        self._past_last_save = False
 
     def run(self, steps: int = 0) -> None:
         """Run, save, and end the jobs. If the input ended, they go on for `steps` rows past it."""
@@ -116,10 +120,26 @@ class Runner:
         self._hand_over()
         return self._fleet.describe(key)
 
+    def accept(self, key: str) -> list[Any]:
+        """End a key's open alarms, take its present as normal, and save. Call it between batches.
+
+        Returns the events that this ended or made: none, and no change, if no alarm was open.
+        """
+        if self._past_last_save:
+            raise InputError("The run is ending. Use `streamsvm accept` on its --state folder.")
+        self._hand_over()
+        outcome = self._fleet.accept(key)
+        no_rows = Batch(Rows(np.empty((0, 0)), None, None), [], [], {})
+        self._under_way.append((no_rows, lambda: outcome))
+        self._last_save = None
+        self._save()
+        return outcome.events.get(key, [])
+
     def _feed(self) -> None:
         while (batch := self._read()) is not None:
             if batch.provisional:  # the next run does it again
                 self._save()
+                self._past_last_save |= self._checkpoints is not None
                 self._checkpoints = None
             if batch.keys:
                 self._under_way.append((batch, self._fleet.submit(batch)))
