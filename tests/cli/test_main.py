@@ -9,7 +9,7 @@ from streamsvm.cli.messages import run_with_progress, showing_log
 
 
 @pytest.mark.parametrize(
-    "command", [[], ["demo"], ["forecast"], ["inspect"], ["monitor"], ["tune"]]
+    "command", [[], ["accept"], ["demo"], ["forecast"], ["inspect"], ["monitor"], ["tune"]]
 )
 def test_help_imports_no_numerical_package(command):
     python = [sys.executable, "-X", "importtime", "-m", "streamsvm"]

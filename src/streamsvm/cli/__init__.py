@@ -12,6 +12,7 @@ from functools import partial
 import click
 
 from streamsvm import __version__
+from streamsvm.cli.accept import accept
 from streamsvm.cli.demo import demo
 from streamsvm.cli.errors import OneLineErrorGroup
 from streamsvm.cli.forecast import forecast
@@ -28,7 +29,7 @@ _YOUNG_OBJECTS = 200_000
 @click.group(
     "streamsvm",
     cls=OneLineErrorGroup,
-    commands=[demo, forecast, inspect, lab, monitor, tune],
+    commands=[accept, demo, forecast, inspect, lab, monitor, tune],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")

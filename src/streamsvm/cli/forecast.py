@@ -89,18 +89,22 @@ def forecast(request: Request) -> None:
             raise InputError(
                 f"No column to predict {name!r} from; add --lags N to use its own past."
             )
-        known = reading.known_features(
-            run.table, settings["known"], settings["horizon"], source.features
+        known_as = partial(
+            reading.known_features, run.table, horizon=settings["horizon"], features=source.features
         )
+        if not isinstance(settings["known"], str):
+            settings["known"] = known_as(settings["known"])
+        angles = settings.pop("angle")
+        settings["angles"], circular = _angles(run.table, angles, source.features, name, target)
+        if origin := run.trained.origin:
+            circular = origin.circular(circular)
+            settings = origin.settled(settings, request.defaulted)
+        known = known_as(own) if isinstance(own := settings["known"], str) else own
         if request.steps and known:
             raise InputError(
                 f"--steps has no future values of {listed([features[k] for k in known])}; "
                 "set --known none to use only their past."
             )
-        if not isinstance(settings["known"], str):
-            settings["known"] = known
-        angles = settings.pop("angle")
-        settings["angles"], circular = _angles(run.table, angles, source.features, name, target)
         from streamsvm import DirectionForecaster, Forecaster
         from streamsvm.forecast.job import ForecastJob
 
@@ -147,4 +151,8 @@ def _source(run: "TableRun", target: str | None, delay: str | None) -> tuple["Ta
         table, request.features, request.ignore, reserved, words=True, known=run.settings["known"]
     )
     text = [j for j in columns if j in table.text]
+    if origin := run.trained.origin:
+        origin.require_target(name)
+        barred = [*reserved, *reading.indices(table, request.ignore)]
+        columns, text = origin.columns(table, columns, barred, bool(request.features))
     return TableSource(table, columns, y, run.key, reserved, labels, text), name

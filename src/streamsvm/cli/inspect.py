@@ -1,5 +1,7 @@
 """``streamsvm inspect``."""
 
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,32 +11,67 @@ import click
 @click.command()
 @click.argument("model", type=click.Path(exists=True))
 def inspect(model: str) -> None:
-    """Show a saved model's parameters, sizes and optimality check.
+    """Show a saved model's parameters, sizes, open events and optimality check.
 
-    MODEL is a model file, or the --state folder of a run.
+    MODEL is a model file, or the --state folder of a run. Of a run that is going on, it shows the
+    last save.
     """
-    from streamsvm import load
+    from streamsvm import Monitor, loading
+    from streamsvm.monitor.sentences import sentence
+    from streamsvm.run import checkpoint
+    from streamsvm.saving import model_file
 
-    facts = _of_run(Path(model)) if Path(model).is_dir() else load(model).summary()
-    width = max(map(len, facts))
-    for name, value in facts.items():
+    path = Path(model)
+    kind, saved = (
+        (checkpoint.KIND, checkpoint.read(path)) if path.is_dir() else model_file.read(path)
+    )
+    if kind in loading.OF_RUNS:
+        facts = _of_run(saved)
+    else:
+        loaded = loading.models_of(path, kind, saved)
+        events = loaded.events if isinstance(loaded, Monitor) else []
+        facts = [("open", sentence(event, row="id")) for event in events if event.open]
+        facts += loaded.summary().items()
+    width = max(len(name) for name, _ in facts)
+    for name, value in facts:
         click.echo(f"{name:<{width}}  {_shown(value)}")
 
 
-def _of_run(folder: Path) -> dict[str, Any]:
-    """Describe the run that a state folder holds, and the model of its first key."""
+def _of_run(saved: dict[str, Any]) -> list[tuple[str, Any]]:
+    """Describe a run as a whole, and then the model of its first key."""
     from streamsvm.forecast.job import ForecastJob
     from streamsvm.monitor.job import MonitorJob
-    from streamsvm.run import checkpoint
     from streamsvm.saving.serialiser import from_tree
 
-    saved = checkpoint.read(folder)
-    facts = {"run": {"rows": saved["rows"], "keys": len(saved["jobs"])}}
+    jobs, keyed = saved["jobs"], bool(saved["options"]["by"])
     kind = MonitorJob if saved["options"]["command"] == "monitor" else ForecastJob
-    for key, tree in saved["jobs"][:1]:
-        facts |= {"first key": key} if saved["options"]["by"] else {}
-        facts |= from_tree(kind, tree).summary()
+    facts: list[tuple[str, Any]] = [("run", {"rows": saved["rows"], "keys": len(jobs)})]
+    if kind is MonitorJob:
+        facts += _of_monitors(((key, from_tree(kind, tree)) for key, tree in jobs), keyed)
+    for key, tree in jobs[:1]:
+        facts += [("first key", key)] * keyed
+        if trained := saved["outputs"].get("trained"):
+            facts.append(("columns", trained["layout"]["names"]))
+        facts += from_tree(kind, tree).summary().items()
     return facts
+
+
+def _of_monitors(jobs: Iterable[tuple[str, Any]], keyed: bool) -> list[tuple[str, Any]]:
+    """Count the alarms and events of all keys, and list the open events, the worst first."""
+    from streamsvm.monitor.sentences import sentence
+
+    alarms, ended, lasting = 0, Counter[str](), []
+    for key, job in jobs:
+        alarms += job.tally.alarms
+        ended += job.tally.events.counts
+        lasting += [(key, event) for event in job.glance().open]
+    lasting.sort(key=lambda pair: -pair[1].severity)
+    lines = [
+        f"{key}: {sentence(event, row='its row')}" if keyed else sentence(event)
+        for key, event in lasting
+    ]
+    counts = [("alarmed rows", alarms), ("ended events", ended or 0), ("open events", len(lines))]
+    return [*counts, *(("open", line) for line in lines)]
 
 
 def _shown(value: object) -> str:

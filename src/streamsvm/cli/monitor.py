@@ -23,7 +23,7 @@ from streamsvm.run.request import Request
     type=options.Number(0, 0.5, min_open=True),
     metavar="P",
     default=defaults.FALSE_ALARM_RATE,
-    help="At most this share of normal rows may alarm.",
+    help="At most this share of normal rows may alarm. It may change on resume.",
 )
 @click.option(
     "--policy",
@@ -86,11 +86,16 @@ def monitor(request: Request) -> None:
         from streamsvm.run.table_run import TableSource
 
         columns, text = [*sensors, *context], reading.text_columns(table, context)
+        if origin := run.trained.origin:
+            columns, text = origin.columns(table, columns, taken, bool(request.features))
         source = TableSource(table, columns, y, run.key, reserved, text=text)
         settings["angles"] = reading.angle_features(table, settings.pop("angle"), columns)
-        model = Monitor(**settings, context=list(range(len(sensors), len(columns))))
-        job = MonitorJob(model, [table.names[j] for j in columns])
-        judged, explaining = job.names[: len(sensors)], job.names[len(sensors) :]
+        settings["context"] = [place for place, j in enumerate(columns) if j in context]
+        if origin:
+            settings = origin.settled(settings, request.defaulted)
+        job = MonitorJob(Monitor(**settings), [table.names[j] for j in columns])
+        explaining = [job.names[place] for place in settings["context"]]
+        judged = [name for name in job.names if name not in explaining]
         names = judged, None if y is None else table.names[y], explaining
         with running.reported(run, source, job, names, summary.monitor_lines) as runner:
             runner.run()

@@ -60,6 +60,17 @@ def run_options(command: Callable[[Request], None]) -> Callable[..., None]:
             default=5,
             help="How often to save --state.",
         ),
+        click.option(
+            "--save-model",
+            type=click.Path(dir_okay=False, writable=True),
+            help="Write the trained models to this file at the end.",
+        ),
+        click.option(
+            "--start-from",
+            metavar="FILE|DIR",
+            help="Begin with the models of a --save-model file or a --state folder, and their "
+            "settings. Columns are matched by name.",
+        ),
         options.jobs,
         options.scheduler,
         reading.reading_options,
@@ -105,6 +116,8 @@ def reported(
     runner = run.runner(source, job, pages)
     for line in reading.describe(table, source.features, source.reserved):
         say(line)
+    for line in run.trained.notes:
+        say(line)
     if run.saved:
         say(f"Resuming after row {runner.rows:,}.")
     hidden = table.live or (request.out == "-" and sys.stdout.isatty())
@@ -126,6 +139,8 @@ def reported(
     if run.stop.is_set() and not table.live:
         resume = "the same command resumes" if request.state else "--state would let it resume"
         raise click.ClickException(f"Stopped after row {runner.rows:,}; {resume}.")
+    if request.save_model:
+        say(run.save_model(runner))
 
 
 def require_times(table: "Table", window: int | str, other: str | None = None) -> None:

@@ -76,6 +76,11 @@ class DirectionForecaster(Saveable):
         """Continue the series for this many rows past its end."""
         return _joined(self._cosine.forecast(steps), self._sine.forecast(steps))
 
+    def continue_at(self, time: Any) -> None:
+        """Prepare for rows from a time on, which may lie before those that were learned."""
+        self._cosine.continue_at(time)
+        self._sine.continue_at(time)
+
     def future_times(self, steps: int) -> Floats:
         """Return the times of the rows of `forecast`."""
         return self._cosine.future_times(steps)

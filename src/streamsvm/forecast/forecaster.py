@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from streamsvm import checks, clock, columns
 from streamsvm.core.buffers import Floats
-from streamsvm.core.features import ID, KNOWN, TIME, USABLE, WALL, Y
+from streamsvm.core.features import DAY, ID, KNOWN, TIME, USABLE, WALL, Y
 from streamsvm.core.svr import optimality
 from streamsvm.errors import InputError
 from streamsvm.forecast import defaults, delays
@@ -302,6 +302,19 @@ class Forecaster(Saveable):
         return Prediction(
             ids, values, np.fmin(lower, values), np.fmax(upper, values), np.full(steps, "ok")
         )
+
+    def continue_at(self, time: Any) -> None:
+        """Prepare for rows from a time on, which may lie before those that were learned.
+
+        Those are then moved back by whole weeks, so that days and weeks stay in step.
+        """
+        history, start = self._engine.history, clock.seconds(time)
+        if self._clock.last is None or not history.n:
+            return
+        if (ahead := history.table[WALL, -1] + self._step() / 2 - start) > 0:
+            unit = 7 * DAY if clock.is_date(start) else self._step()
+            history.move_back(unit * math.ceil(ahead / unit))
+            self._clock = clock.Clock(interval=self._clock.interval, elapsed=self._clock.elapsed)
 
     def future_times(self, steps: int) -> Floats:
         """Return the times of the rows of `forecast`, in seconds since 1970; NaN without times."""

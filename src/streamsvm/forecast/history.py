@@ -127,6 +127,11 @@ class History:
             self._offset = offset
         return float(max(wall, last))
 
+    def move_back(self, seconds: float) -> None:
+        """Make all rows so much older."""
+        self.table[[WALL, TIME]] -= seconds
+        self._offset = 0.0
+
     def remove(self, gone: NDArray[np.bool_]) -> None:
         """Drop rows, and all that their inputs have filled."""
         saved = self.__getstate__()

@@ -115,7 +115,7 @@ class Glance(NamedTuple):
 
 
 class ForecastJob:
-    """A new `Forecaster` with its labels and its tally. How rows are batched changes nothing.
+    """A `Forecaster` with its labels and its tally. How rows are batched changes nothing.
 
     Each row's ``y`` is learned once the row is predicted. With `joined`, only the rows' `labels`
     are learned, each when it falls due, and ``y`` is just what the row is scored against.
@@ -127,14 +127,19 @@ class ForecastJob:
     labels: LabelJoin | None
     tally: Tally
     _baselines: Baselines
+    _first_id: int  # the forecaster's for the job's first row; over 0 if it was trained before
 
     def __init__(self, forecaster: Forecaster | DirectionForecaster, joined: bool = False) -> None:
         self.forecaster, self.labels = forecaster, LabelJoin.empty() if joined else None
         self.tally = Tally()
-        self._baselines = Baselines(forecaster.summary()["parameters"]["horizon"])
+        facts = forecaster.summary()
+        self._baselines = Baselines(facts["parameters"]["horizon"])
+        self._first_id = facts["rows"]["seen"]
 
     def step(self, rows: Rows) -> Results:
         """Return the results of the next rows, one for each."""
+        if self._first_id and not self.tally.rows and rows.at is not None and len(rows.at):
+            self.forecaster.continue_at(rows.at[0])
         if self.labels is not None:
             self._take_labels(rows, self.labels)
         parts, done = [self.blank(0, "ok")], 0
@@ -149,7 +154,7 @@ class ForecastJob:
         unknown, simple = np.full(count, np.nan), np.full((count, len(RULES)), np.nan)
         return Results(unknown, unknown, unknown, unknown, np.full(count, status), unknown, simple)
 
-    def accept(self) -> None:
+    def accept(self) -> list[Any]:
         """Refuse: only a monitor has alarms."""
         raise InputError("A forecast has no alarms to accept.")
 
@@ -226,7 +231,7 @@ class ForecastJob:
         self, X: NDArray[Any], at: Floats, labels: LabelJoin
     ) -> tuple[Prediction, Simple]:
         predicted, simple, first = [], [], self.tally.rows
-        rows = zip(X, at.tolist(), labels.match(first, at), strict=True)
+        rows = zip(X, at.tolist(), labels.match(self._first_id + first, at), strict=True)
         for row, (x, time, now) in enumerate(rows, first):
             self._learn(labels.release(now))
             predicted.append(self.forecaster.predict_one(x, time))
@@ -242,7 +247,7 @@ class ForecastJob:
                 self.tally.labels_unmatched += 1
             else:
                 self.tally.labels_used += 1
-                self._baselines.give(row, value, time)
+                self._baselines.give(row - self._first_id, value, time)
 
 
 def _added_in_turn(total: float, values: Floats) -> float:

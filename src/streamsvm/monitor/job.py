@@ -1,8 +1,8 @@
 """Monitor a stream batch by batch, and keep count of its alarms and events."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -132,11 +132,22 @@ class MonitorJob:
         words = np.full(count, status), np.full(count, "")
         return Results(unknown, unknown, quiet, *words, unknown, unknown, unknown, unknown)
 
-    def accept(self) -> None:
+    def accept(self) -> list[Event]:
         """Take the present as normal, if an alarm is open. So asking twice does no harm."""
+        earlier = len(self._ended)
         if any(event.open and event.kind == "alarm" for event in self.monitor.events):
             self.monitor.accept()
             self._note(self.monitor.take_finished_events())
+        return self._ended[earlier:]
+
+    def brought_in_line(self, tree: dict[str, Any]) -> dict[str, Any]:
+        """Return a saved job with the names and the false-alarm rate of this one."""
+        rate = self.monitor.false_alarm_rate
+        if tree["monitor"]["parameters"]["false_alarm_rate"] != rate:
+            monitor = Monitor.restore(tree["monitor"])
+            monitor.false_alarm_rate = rate
+            tree = tree | {"monitor": monitor.export()}
+        return tree | {"names": self.names}
 
     def take_events(self) -> list[Event]:
         """Return the events that ended since the last call. Their rows count from 1."""
@@ -147,13 +158,14 @@ class MonitorJob:
         """Return the counts, and the events that are open. Their rows count from 1."""
         tally, events = self.tally, self.tally.events
         worst = next((event for event in events.worst if not event.open), None)
-        lasting = [for_results(event, self.names) for event in self.monitor.events if event.open]
+        lasting = [self._named(event) for event in self.monitor.events if event.open]
         ended = events.counts.total() - events.still_open
         return Glance(tally.rows, tally.scored, tally.alarms, ended, worst, lasting)
 
     def summary(self) -> dict[str, Any]:
-        """Describe the monitor."""
-        return self.monitor.summary()
+        """Describe the monitor, and count the events that it has handed over too."""
+        facts, glance = self.monitor.summary(), self.glance()
+        return facts | ({"events": glance.ended + len(glance.open)} if "events" in facts else {})
 
     def finish(self, steps: int = 0) -> Results:
         """End the input, and hand over the events that are still open. The results have no rows."""
@@ -175,7 +187,15 @@ class MonitorJob:
         self._note(events)
         return results
 
+    def _named(self, event: Event) -> Event:
+        """A monitor that was trained in Python may have names of its own, in place of positions."""
+        own = self.monitor.names
+        sensors: list[tuple[Hashable, float]] = [
+            (own.index(j), share) for j, share in event.sensors
+        ]
+        return for_results(replace(event, sensors=sensors), self.names)
+
     def _note(self, events: list[Event]) -> None:
-        if named := [for_results(event, self.names) for event in events]:
+        if named := list(map(self._named, events)):
             self.tally.events.count(named)
             self._ended += named

@@ -22,7 +22,7 @@ from streamsvm.monitor.normal import WIDE
 from streamsvm.monitor.watcher import MonitorSettings, Watcher, judge
 from streamsvm.one_row import Row
 from streamsvm.saving.saveable import Saveable
-from streamsvm.threads import ctrl_c_deferred
+from streamsvm.threads import ctrl_c_deferred, locked
 
 LEAST_WINDOW, MOST_WINDOW, MOST_IN_DURATION = 10, 4096, 1024
 LEAST_WARMUP, MOST_WARMUP = 20, 100_000
@@ -210,6 +210,27 @@ class Monitor(Saveable):
         if self._next_id:
             self._watcher.accept()
             self._log.accepted(self._next_id - 1, clock.seconds(self._clock.last))
+
+    def start_over(self) -> None:
+        """Keep what was learned, for other rows at any time. Ids and events begin anew."""
+        if self._sensors.count is not None:
+            self._watcher.start_over()
+            self._log = Log(self.names, np.zeros(self._sensors.count, np.int64))
+            self._clock, self._next_id = clock.Clock(), 0
+
+    @property
+    def false_alarm_rate(self) -> float:
+        """The most that normal rows may alarm. Set it at any time; what was learned stays."""
+        return self._settings.rate
+
+    @false_alarm_rate.setter
+    @locked
+    def false_alarm_rate(self, rate: float) -> None:
+        rate = checks.number("false_alarm_rate", rate, LEAST_RATE, MOST_RATE)
+        self._settings = self._settings._replace(rate=rate)
+        self._parameters["false_alarm_rate"] = rate
+        if self._sensors.count is not None:
+            self._watcher.set_rate(rate)
 
     @property
     def events(self) -> list[Event]:

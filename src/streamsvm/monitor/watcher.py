@@ -166,6 +166,19 @@ class Watcher:
             if not now.warming:
                 self._begin(self._recent(rows))
 
+    def set_rate(self, rate: float) -> None:
+        """Change the false-alarm rate, on which nothing that was learned depends."""
+        self.settings = self.settings._replace(rate=rate)
+        self._after_loading()
+
+    def start_over(self) -> None:
+        """Keep what was learned, but take the next row as following no other, and no alarm."""
+        self._stop_waiting()
+        self._end_run()
+        if self.states:
+            self.present.resume()
+            self.present.normal.now["next_row"], self.present.passing = -1, False
+
     def _recent(self, count: int) -> Floats:
         ring, seen = self.stream.recent, self.now.seen
         return ring.take(np.arange(max(seen - min(count, len(ring)), 0), seen) % len(ring), 0)

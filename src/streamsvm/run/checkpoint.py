@@ -15,6 +15,9 @@ from streamsvm.saving import model_file
 from streamsvm.saving.atomic import UNFINISHED
 
 KIND = "run"
+ADJUSTABLE = ("false_alarm_rate",)
+"""The options that may change on resume. One that is left out keeps its last value."""
+
 SAVING_SHARE = 0.1
 """Saves are spaced so that they take at most this share of the time."""
 
@@ -39,6 +42,10 @@ class Checkpoints:
         if self.saved:
             self._resume(self.saved["options"], self.saved["defaulted"])
 
+    def adjusted(self) -> bool:
+        """Say whether an option has changed since the last run, and so is yet to be saved."""
+        return any(self.options.get(name) != self.saved["options"].get(name) for name in ADJUSTABLE)
+
     def due(self) -> bool:
         """Say whether it is time to save."""
         return monotonic() >= self._due
@@ -49,19 +56,21 @@ class Checkpoints:
             monotonic(),
             {"options": self.options, "defaulted": sorted(self._defaulted)},
         )
-        model_file.write(self._path, KIND, command | state)
+        model_file.write(self._path, KIND, command | state, private=True)
         pause = (monotonic() - start) / SAVING_SHARE if self._every else 0
         self._due = monotonic() + max(self._every, pause)
 
     def _resume(self, first: dict[str, Any], defaulted: list[str]) -> None:
         for name, now in self.options.items():
             before = first.get(name)
-            if name in self._defaulted and (name in defaulted or name not in first):
+            if name in ADJUSTABLE:
+                self.options[name] = before if name in self._defaulted else now
+            elif name in self._defaulted and (name in defaulted or name not in first):
                 self.options[name] = first.get(name, now)
             elif now != before and (now or name in first):
                 raise InputError(
-                    f"The state in {self._path.parent} was made with {_shown(name, before)}, not "
-                    f"with {_shown(name, now)}. Repeat the first command, or choose another "
+                    f"The state in {self._path.parent} was made with {shown(name, before)}, not "
+                    f"with {shown(name, now)}. Repeat the first command, or choose another "
                     "--state."
                 )
         self._defaulted = {*defaulted, *(name for name in self._defaulted if name not in first)}
@@ -71,17 +80,22 @@ class Checkpoints:
 def opened(folder: str, request: Request) -> Iterator[Checkpoints]:
     """Hold a state folder against other processes, if it was made by the same request."""
     path = Path(folder)
-    path.mkdir(parents=True, exist_ok=True)
+    path.mkdir(parents=True, exist_ok=True, mode=0o700)
     try:
-        lock = filelock.FileLock(path / "lock", blocking=False).acquire()  # a kill frees it too
+        held = lock(path).acquire()
     except filelock.Timeout:
         raise InputError(
             f"Another process is using the state in {folder}. Stop it first."
         ) from None
-    with lock:
+    with held:
         for draft in path.glob(f".*{UNFINISHED}"):
             draft.unlink()
         yield Checkpoints(path, request)
+
+
+def lock(folder: Path) -> filelock.BaseFileLock:
+    """Return the lock that whoever changes a state must hold. A kill frees it too."""
+    return filelock.FileLock(folder / "lock", blocking=False, mode=0o600)
 
 
 def read(folder: Path) -> dict[str, Any]:
@@ -94,7 +108,8 @@ def read(folder: Path) -> dict[str, Any]:
     return saved
 
 
-def _shown(name: str, value: Any) -> str:
+def shown(name: str, value: Any) -> str:
+    """Write an option with its value, as on a command line."""
     option = name if name == "command" else f"--{name.replace('_', '-')}"
     if value is None or value is False or value == []:
         return f"no {option}"

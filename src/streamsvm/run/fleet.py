@@ -43,8 +43,8 @@ class Job(Protocol):
     def blank(self, count: int, status: str) -> Any:
         """Return results for rows that were not run."""
 
-    def accept(self) -> None:
-        """Take the present behaviour as normal, and end the open alarms."""
+    def accept(self) -> list[Any]:
+        """Take the present behaviour as normal, and return the events that this ends or makes."""
 
     def take_events(self) -> list[Any]:
         """Return what has happened, other than results, since the last call."""
@@ -67,6 +67,9 @@ class Batch(NamedTuple):
     times: list[str]
     labels: dict[str, Floats]  # new ones, by key; see `Rows.labels`
     provisional: bool = False  # the row may be half written, so it must not be saved
+
+
+NO_ROWS = Batch(Rows(np.empty((0, 0))), [], [], {})
 
 
 class Outcome(NamedTuple):
@@ -176,13 +179,19 @@ class Jobs:
 class Fleet:
     """Deals keys out to executors of `Jobs`, in turn. No result depends on the executors.
 
+    A new key's job is the saved one that it takes out of `seeds`, or else a copy of that under
+    None, or else a new one.
+
     Attributes
     ----------
     keys : dict
         Each key's number, in order of first appearance.
     """
 
-    def __init__(self, executors: Sequence[Executor]) -> None:
+    def __init__(
+        self, executors: Sequence[Executor], seeds: dict[str | None, Any] | None = None
+    ) -> None:
+        self._seeds = seeds or {}
         self._executors, self.keys = executors, dict[str, int]()
         self.depth, self.failure = executors[0].depth, executors[0].failure
 
@@ -192,6 +201,11 @@ class Fleet:
 
     def submit(self, batch: Batch) -> Callable[[], Outcome]:
         """Start on some rows, and return the function that waits for their outcome."""
+        if self._seeds:
+            new = [key for key in dict.fromkeys(batch.keys) if key not in self.keys]
+            trees = [(key, self._seeds.pop(key, self._seeds.get(None))) for key in new]
+            self._dealt(dict.fromkeys(new))  # numbers them in their order
+            self.load([(key, tree) for key, tree in trees if tree])
         answers, order = [], list[int]()
         for executor, share in self._dealt(groups(batch.keys)):
             places = [place for own in share.values() for place in own]

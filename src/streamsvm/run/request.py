@@ -43,6 +43,8 @@ class Request:
     labels: str | None = None
     events: str | None = None
     steps: int = 0
+    save_model: str | None = None
+    start_from: str | None = None
 
     def shaping(self) -> dict[str, Any]:
         """Return the options that a resumed run must repeat."""
@@ -54,6 +56,7 @@ class Request:
     def outputs(self) -> dict[str, str]:
         """Return the paths to write, by option."""
         paths = {"out": self.out, "report": self.report, "events": self.events}
+        paths["save-model"] = self.save_model
         return {option: path for option, path in paths.items() if path}
 
     def inputs(self) -> list[str]:

@@ -6,12 +6,9 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import numpy as np
-
 from streamsvm.errors import InputError
-from streamsvm.rows import Rows
 from streamsvm.run.checkpoint import Checkpoints
-from streamsvm.run.fleet import Batch, Ending, Fleet, Outcome
+from streamsvm.run.fleet import NO_ROWS, Batch, Ending, Fleet, Outcome
 
 NAMED_ERRORS = 5
 
@@ -66,6 +63,8 @@ class Runner:
         The keys that have rows which their model refused.
     endings : dict
         What each key's job had to say at the end.
+    past_last_save : bool
+        Whether a row has been run that must not be saved, so that nothing more can be.
     """
 
     def __init__(
@@ -84,14 +83,17 @@ class Runner:
         self.failed: set[str] = set()
         self.endings: dict[str, Ending] = {}
         self._position = source.position()
-        self._last_save = (self._position, self.rows) if self._saved else None
-        self._past_last_save = False
+        current = checkpoints and self._saved and not checkpoints.adjusted()
+        self._last_save = (self._position, self.rows) if current else None
+        self.past_last_save = False
 
     def run(self, steps: int = 0) -> None:
         """Run, save, and end the jobs. If the input ended, they go on for `steps` rows past it."""
         try:
             self._fleet.load(self._saved.get("jobs", []))
             glances = self._fleet.glances()
+            for key in self._saved.get("accepted", ()):  # while stopped; only its events are due
+                self._queue_acceptance(key)
             for listener in self._listeners.values():
                 listener.begin(glances)
             self._save()
@@ -125,21 +127,23 @@ class Runner:
 
         Returns the events that this ended or made: none, and no change, if no alarm was open.
         """
-        if self._past_last_save:
+        if self.past_last_save:
             raise InputError("The run is ending. Use `streamsvm accept` on its --state folder.")
         self._hand_over()
-        outcome = self._fleet.accept(key)
-        no_rows = Batch(Rows(np.empty((0, 0)), None, None), [], [], {})
-        self._under_way.append((no_rows, lambda: outcome))
-        self._last_save = None
+        outcome = self._queue_acceptance(key)
         self._save()
         return outcome.events.get(key, [])
+
+    def _queue_acceptance(self, key: str) -> Outcome:
+        outcome, self._last_save = self._fleet.accept(key), None
+        self._under_way.append((NO_ROWS, lambda: outcome))
+        return outcome
 
     def _feed(self) -> None:
         while (batch := self._read()) is not None:
             if batch.provisional:  # the next run does it again
                 self._save()
-                self._past_last_save |= self._checkpoints is not None
+                self.past_last_save |= self._checkpoints is not None
                 self._checkpoints = None
             if batch.keys:
                 self._under_way.append((batch, self._fleet.submit(batch)))

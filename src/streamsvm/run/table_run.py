@@ -4,15 +4,19 @@ import contextlib
 import threading
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+from streamsvm.monitor.job import MonitorJob
 from streamsvm.rows import Rows
 from streamsvm.run import checkpoint, executors, signals
+from streamsvm.run.accepting import Requests
 from streamsvm.run.fleet import NO_KEY, Batch, Fleet, Job, Jobs
 from streamsvm.run.label_file import LabelFile
 from streamsvm.run.outputs import EventLines, ResultLines
 from streamsvm.run.request import Request, require_apart
 from streamsvm.run.runner import Listener, Runner, Source
+from streamsvm.run.trained import Layout, Trained
 from streamsvm.tables import Table, open_table
 
 
@@ -71,6 +75,10 @@ class TableRun:
             self._checkpoints = stack.enter_context(checkpoint.opened(request.state, request))
             self.settings = {name: self._checkpoints.options[name] for name in request.settings}
             self.saved = self._checkpoints.saved
+        self.trained = Trained(request, bool(self.saved), self.position_of("trained"))
+        if origin := self.trained.origin:
+            left_out = set(request.defaulted) & set(origin.parameters) - {"context", "known"}
+            self.settings = self.settings | {name: origin.parameters[name] for name in left_out}
         with signals.interrupted_by(stop):
             table = open_table(
                 request.file,
@@ -87,12 +95,36 @@ class TableRun:
         """Return where the last run left a listener, if anywhere."""
         return self.saved.get("outputs", {}).get(listener)
 
-    def runner(self, source: Source, job: Job, others: Mapping[str, Listener]) -> Runner:
+    def _prepare(self, source: TableSource, job: Job) -> None:
+        """Note the run's layout, and give the saved jobs the new job's rate and names."""
+        table, features = self.table, source.features
+        unused = [name for j, name in enumerate(table.names) if j not in features]
+        if origin := self.trained.origin:
+            unused = list(dict.fromkeys([*unused, *origin.layout.unused]))
+        text = [place for place, j in enumerate(features) if j in source.text]
+        label = None if source.y is None else table.names[source.y]
+        label = source.labels.name if source.labels else label
+        names = [table.names[j] for j in features]
+        self.trained.layout = Layout(names, len(names), text, unused, label)
+        if isinstance(job, MonitorJob):
+            seeds, jobs = self.trained.seeds, self.saved.get("jobs", [])
+            seeds |= {key: job.brought_in_line(tree) for key, tree in seeds.items()}
+            for place, (key, tree) in enumerate(jobs):
+                jobs[place] = key, job.brought_in_line(tree)
+            if self._checkpoints:
+                self._checkpoints.options["false_alarm_rate"] = job.monitor.false_alarm_rate
+
+    def save_model(self, runner: Runner) -> str:
+        """Write --save-model, once the runner has ended, and say so."""
+        return self.trained.write(str(self.request.save_model), self._fleet, runner.rows)
+
+    def runner(self, source: TableSource, job: Job, others: Mapping[str, Listener]) -> Runner:
         """Start the executors, open the result files, and return the runner of them all."""
         request, table, keyed = self.request, self.table, self.key is not None
         most = executors.MOST_JOBS if keyed else 1
         workers = executors.opened(Jobs(job, keyed), request.jobs, request.scheduler, most)
-        fleet = Fleet(self.stack.enter_context(workers))
+        self._prepare(source, job)
+        fleet = self._fleet = Fleet(self.stack.enter_context(workers), self.trained.seeds)
         key = None if self.key is None else table.names[self.key]
         time = " ".join(table.names[j] for j in table.time) if table.time else None
         files: dict[str, Listener] = {}
@@ -102,4 +134,10 @@ class TableRun:
         saved = self.position_of("results")
         results = ResultLines(request.out, time, key, job.COLUMNS, saved, table.write_times)
         files["results"] = self.stack.enter_context(contextlib.closing(results))
-        return Runner(source, fleet, files | dict(others), self._checkpoints, self.stop)
+        listeners = files | dict(others) | {"trained": self.trained}
+        if not request.state or not isinstance(job, MonitorJob):
+            return Runner(source, fleet, listeners, self._checkpoints, self.stop)
+        requests = Requests(Path(request.state), request.by, self.position_of("requests"))
+        listeners["requests"] = requests
+        requests.runner = Runner(source, fleet, listeners, self._checkpoints, self.stop)
+        return requests.runner

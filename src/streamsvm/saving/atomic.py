@@ -6,6 +6,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO, TypeAlias
 
@@ -16,10 +17,11 @@ UNFINISHED = ".unfinished"
 
 
 @contextlib.contextmanager
-def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+def replacing(path: PathLike, *, private: bool = False) -> Iterator[IO[bytes]]:
     """Yield a new file that takes the place of `path`, flushed to disk, if the block succeeds.
 
-    A device or a pipe is written to instead: it must stay what it is.
+    A device or a pipe is written to instead: it must stay what it is. A file that is replaced keeps
+    its permissions; a new one that is `private` is for its owner alone.
     """
     if Path(path).exists() and not Path(path).is_file():
         yield (whole := io.BytesIO())
@@ -28,7 +30,7 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
     target = Path(path).resolve()
     draft = target.with_name(f".{secrets.token_hex(8)}{UNFINISHED}")
     try:
-        with draft.open("x+b") as file:
+        with open(draft, "x+b", opener=partial(os.open, mode=0o600 if private else 0o666)) as file:
             if target.exists():
                 shutil.copymode(target, draft)
             yield file

@@ -24,9 +24,9 @@ _DIGEST = 64  # hexadecimal digits of the SHA-256 that ends the file, as the zip
 _CHUNK = 1 << 20
 
 
-def write(path: PathLike, kind: str, state: dict[str, Any]) -> None:
+def write(path: PathLike, kind: str, state: dict[str, Any], *, private: bool = False) -> None:
     """Save a tree of dicts, lists, numbers, text and arrays, atomically."""
-    with replacing(path) as file:
+    with replacing(path, private=private) as file:
         with zipfile.ZipFile(file, "w") as archive:
             archive.comment = b"0" * _DIGEST
 

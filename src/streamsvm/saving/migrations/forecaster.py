@@ -80,6 +80,7 @@ def job_from_1(old: dict[str, Any]) -> dict[str, Any]:
         "labels": old["labels"] and _join_from_1(old["labels"]),
         "tally": tally,
         "baselines": baselines,
+        "first_id": 0,
     }
 
 
