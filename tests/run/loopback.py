@@ -7,6 +7,7 @@ Any other address ends the process, with status 99, before the socket is used.
 
 import os
 import runpy
+import socket
 import sys
 
 ALLOWED = ("127.0.0.1", "localhost")
@@ -20,8 +21,15 @@ def guard(event, arguments):
             os._exit(99)
 
 
+def from_loopback(address, *others, source_address=None, _connect=socket.create_connection, **rest):
+    """Connect from the loopback address, where paho-mqtt would bind its end to every one."""
+    return _connect(address, *others, source_address=source_address and (ALLOWED[0], 0), **rest)
+
+
 if __name__ == "__main__":
     sys.addaudithook(guard)
+    socket.create_connection = from_loopback
+    socket.has_ipv6 = False  # or importing urllib3 would try to bind ::1
     if sys.argv[1] == "dask":
         from distributed.comm import inproc
 

@@ -1,5 +1,7 @@
 """Turn failures into one line on standard error and an exit status."""
 
+import re
+
 import click
 
 from streamsvm.errors import InputError
@@ -20,7 +22,9 @@ class OneLineErrorGroup(click.Group):
         try:
             return super().invoke(ctx)
         except click.UsageError as error:
-            raise _Refusal(_one_line(error.format_message())) from error
+            # A URL in the wrong place, as after a single --notify, may hold a password.
+            message = re.sub(r"(\w://)[^\s'\"]+", r"\1...", error.format_message())
+            raise _Refusal(_one_line(message)) from error
         except (InputError, MissingExtraError) as error:
             raise _Refusal(_one_line(str(error))) from error
         except BrokenPipeError:

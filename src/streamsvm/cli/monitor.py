@@ -55,6 +55,14 @@ from streamsvm.run.request import Request
     type=click.Path(dir_okay=False, writable=True, allow_dash=True),
     help="Also write each event to this CSV file: when it ends, or else when the run does.",
 )
+@click.option(
+    "--notify",
+    multiple=True,
+    metavar="URL",
+    envvar="STREAMSVM_NOTIFY",
+    help="Send a message to this Apprise URL when an event opens or clears, or a live input falls "
+    "silent. May be repeated; or set STREAMSVM_NOTIFY, which other users cannot see.",
+)
 @running.run_options
 def monitor(request: Request) -> None:
     """Raise alarms on unusual rows, and name the sensor behind each.

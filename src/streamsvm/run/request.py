@@ -45,6 +45,7 @@ class Request:
     steps: int = 0
     save_model: str | None = None
     start_from: str | None = None
+    notify: Collection[str] = dataclasses.field(default=(), repr=False)  # URLs, with secrets
 
     def shaping(self) -> dict[str, Any]:
         """Return the options that a resumed run must repeat."""

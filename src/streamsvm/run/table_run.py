@@ -13,6 +13,9 @@ from streamsvm.run import checkpoint, executors, signals
 from streamsvm.run.accepting import Requests
 from streamsvm.run.fleet import NO_KEY, Batch, Fleet, Job, Jobs
 from streamsvm.run.label_file import LabelFile
+from streamsvm.run.notify.announcer import Announcer
+from streamsvm.run.notify.outbox import Outbox
+from streamsvm.run.notify.receiver import Receiver
 from streamsvm.run.outputs import EventLines, ResultLines
 from streamsvm.run.request import Request, require_apart
 from streamsvm.run.runner import Listener, Runner, Source
@@ -65,10 +68,13 @@ class TableRun:
         The last state; empty if there is none.
     key : int or None
         The column of --by.
+    outbox : Outbox or None
+        The messages of --notify, with the counts `sent` and `unsent`.
     """
 
     def __init__(self, request: Request, stack: contextlib.ExitStack, stop: threading.Event):
         require_apart(request.inputs(), request.outputs())
+        receivers = [Receiver(url, number) for number, url in enumerate(request.notify, 1)]
         self.request, self.stack, self.stop = request, stack, stop
         self.settings, self.saved, self._checkpoints = request.settings, dict[str, Any](), None
         if request.state:
@@ -79,6 +85,9 @@ class TableRun:
         if origin := self.trained.origin:
             left_out = set(request.defaulted) & set(origin.parameters) - {"context", "known"}
             self.settings = self.settings | {name: origin.parameters[name] for name in left_out}
+        self.outbox = None
+        if receivers:  # what the last run left unsent does not wait for the input's first row
+            self.outbox = stack.enter_context(contextlib.closing(Outbox(receivers, request.state)))
         with signals.interrupted_by(stop):
             table = open_table(
                 request.file,
@@ -134,6 +143,11 @@ class TableRun:
         saved = self.position_of("results")
         results = ResultLines(request.out, time, key, job.COLUMNS, saved, table.write_times)
         files["results"] = self.stack.enter_context(contextlib.closing(results))
+        if self.outbox:
+            piped = table.position()["pipe"]
+            files["messages"] = Announcer(
+                self.outbox, request.file, table.live, piped, table.write_times, self.stop.is_set
+            )
         listeners = files | dict(others) | {"trained": self.trained}
         if not request.state or not isinstance(job, MonitorJob):
             return Runner(source, fleet, listeners, self._checkpoints, self.stop)

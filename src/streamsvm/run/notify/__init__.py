@@ -1,0 +1,1 @@
+"""``--notify``: the `announcer` decides what to say, and the `outbox` sees that it arrives."""
