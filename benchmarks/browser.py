@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
-from threading import Thread
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -54,10 +53,5 @@ def serving(scenes: "list[Scene]") -> Iterator[str]:
 
     with listen(0) as listener:
         served = LocalServer(listener, server.routes(Player(scenes)))
-        thread = Thread(target=served.run)
-        thread.start()
-        try:
+        with served.in_background():
             yield served.address
-        finally:
-            served.stop()
-            thread.join()

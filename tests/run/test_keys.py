@@ -60,7 +60,8 @@ def test_keys_stay_text_in_results_and_in_file_names(run, tmp_path):
         "-5",
         "x;'@y",
     ]
-    assert len({page.name.lower() for page in pages.iterdir()}) == 6
+    named = {f"r-{name}.html" for name in ("_1_1", "_up", "A", "a.2", "-5", "x_y")}
+    assert {page.name for page in pages.iterdir()} == {"r.html", "r.charts.js", *named}
     assert {path.name for path in tmp_path.iterdir()} == {"in.csv", "pages"}
 
 

@@ -1,16 +1,27 @@
 """``streamsvm demo``."""
 
+import socket
+
 import click
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from streamsvm.cli import showing
 from streamsvm.cli.messages import run_with_progress
 
 
 @click.command()
-def demo() -> None:
-    """Forecast two real series and monitor a simulated plant."""
+@showing.serve
+def demo(serve: socket.socket | None) -> None:
+    """Forecast two real series and monitor a simulated plant.
+
+    With --serve, monitor a simulated fleet of pumps instead, live, while faults arrive.
+    """
+    if serve:
+        from streamsvm.cli.demo_fleet import serve_fleet
+
+        return serve_fleet(serve)
     console = Console(highlight=False)
     _load_compiled_code()
     _show_forecasts(console)
@@ -18,6 +29,7 @@ def demo() -> None:
     console.print("\n[bold]On your own data[/]")
     console.print("  streamsvm forecast FILE.csv --target COLUMN --report run.html")
     console.print("  streamsvm monitor FILE.csv --out alarms.csv --events events.csv")
+    console.print("\nTo see the live console: streamsvm demo --serve 8080")
 
 
 def _load_compiled_code() -> None:

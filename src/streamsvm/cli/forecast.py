@@ -106,12 +106,13 @@ def forecast(request: Request) -> None:
                 "set --known none to use only their past."
             )
         from streamsvm import DirectionForecaster, Forecaster
+        from streamsvm.console.forecast_page import ForecastPage
         from streamsvm.forecast.job import ForecastJob
 
         model = DirectionForecaster(**settings) if circular else Forecaster(**settings)
         job = ForecastJob(model, bool(request.labels))
         lines = partial(summary.forecast_lines, features)
-        with running.reported(run, source, job, (name, features), lines) as runner:
+        with running.reported(run, source, job, ForecastPage(name, features), lines) as runner:
             runner.run(request.steps)
 
 

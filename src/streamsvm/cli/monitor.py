@@ -90,6 +90,7 @@ def monitor(request: Request) -> None:
             remedy = " Those of --context never alarm; name fewer there." * bool(context)
             raise InputError(f"No column with numbers is left to monitor.{remedy}")
         from streamsvm import Monitor
+        from streamsvm.console.monitor_page import MonitorPage
         from streamsvm.monitor.job import MonitorJob
         from streamsvm.run.table_run import TableSource
 
@@ -102,8 +103,6 @@ def monitor(request: Request) -> None:
         if origin:
             settings = origin.settled(settings, request.defaulted)
         job = MonitorJob(Monitor(**settings), [table.names[j] for j in columns])
-        explaining = [job.names[place] for place in settings["context"]]
-        judged = [name for name in job.names if name not in explaining]
-        names = judged, None if y is None else table.names[y], explaining
-        with running.reported(run, source, job, names, summary.monitor_lines) as runner:
+        page = MonitorPage(job.names, settings["context"], None if y is None else table.names[y])
+        with running.reported(run, source, job, page, summary.monitor_lines) as runner:
             runner.run()

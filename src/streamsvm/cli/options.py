@@ -128,13 +128,6 @@ ignore = click.option(
     help="Leave out these columns, separated by commas.",
 )
 
-report = click.option(
-    "--report",
-    type=click.Path(dir_okay=False, writable=True),
-    metavar="PAGE.html",
-    help="Also draw the run on one page that works offline.",
-)
-
 out = click.option(
     "--out",
     type=click.Path(dir_okay=False, writable=True, allow_dash=True),

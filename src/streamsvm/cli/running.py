@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from streamsvm.cli import options, reading, summary
+from streamsvm.cli import options, reading, showing, summary
 from streamsvm.cli.messages import mute, progress_bar, say
 from streamsvm.errors import InputError
 from streamsvm.run import signals
 from streamsvm.run.request import Request
 
 if TYPE_CHECKING:
+    from streamsvm.console.board import Page
     from streamsvm.run.fleet import Ending, Job
     from streamsvm.run.runner import Runner
     from streamsvm.run.table_run import TableRun, TableSource
@@ -43,7 +44,8 @@ def run_options(command: Callable[[Request], None]) -> Callable[..., None]:
         options.ignore,
         click.option("--by", metavar="COL", help="Keep one model for each value of this column."),
         options.out,
-        options.report,
+        showing.report,
+        showing.serve,
         click.option(
             "--follow", is_flag=True, help="Wait for rows as the file grows, until stopped."
         ),
@@ -102,18 +104,14 @@ def opened(request: Request) -> Iterator["TableRun"]:
 
 @contextlib.contextmanager
 def reported(
-    run: "TableRun", source: "TableSource", job: "Job", names: tuple[Any, ...], lines: Lines
+    run: "TableRun", source: "TableSource", job: "Job", page: "Page", lines: Lines
 ) -> Iterator["Runner"]:
     """Yield the runner, with a progress bar, and say before and after what there is to say.
 
-    `names` are the columns' names as the command's report page takes them.
+    With --serve, the pages of a file that has been read stay until the command is stopped.
     """
-    request, table, pages = run.request, run.table, {}
-    if request.report:
-        from streamsvm.console.report_files import ReportFiles
-
-        pages["report"] = ReportFiles(request, names, run.position_of("report"))
-    runner = run.runner(source, job, pages)
+    request, table = run.request, run.table
+    runner = run.runner(source, job)
     for line in reading.describe(table, source.features, source.reserved):
         say(line)
     for line in run.trained.notes:
@@ -121,22 +119,32 @@ def reported(
     if run.saved:
         say(f"Resuming after row {runner.rows:,}.")
     hidden = table.live or (request.out == "-" and sys.stdout.isatty())
-    with progress_bar("Running", hidden) as source.progress:
-        start, earlier = perf_counter(), runner.rows
-        yield runner
-    speed, keyed = (
-        summary.speed_line(runner.rows - earlier, perf_counter() - start),
-        bool(request.by),
-    )
+    with showing.shown(run, runner, page):
+        with progress_bar("Running", hidden) as source.progress:
+            start, earlier = perf_counter(), runner.rows
+            yield runner
+        _close(
+            run, runner, summary.speed_line(runner.rows - earlier, perf_counter() - start), lines
+        )
+        if request.serve and not table.live:
+            run.stack.close()
+            say("The console stays until Ctrl-C.")
+            while not run.stop.wait(0.2):  # on Windows, a wait without end hears no signal
+                pass
+
+
+def _close(run: "TableRun", runner: "Runner", speed: str, lines: Lines) -> None:
+    request, keyed = run.request, bool(run.request.by)
     say(speed + f" Keys: {len(runner.endings):,}." * keyed)
     for line in (
         *(lines(runner.endings, keyed) if runner.endings else ()),
         *(summary.key_lines(runner) if keyed or request.scheduler else ()),
-        *table.gap_notes(),
-        *(line for report in pages.values() for line in report.notes),
+        *run.table.gap_notes(),
     ):
         say(line)
-    if run.stop.is_set() and not table.live:
+    if request.report and runner.endings:
+        say(f"Wrote {request.report}{', which links to a page for each key' * keyed}.")
+    if run.stop.is_set() and not run.table.live:
         resume = "the same command resumes" if request.state else "--state would let it resume"
         raise click.ClickException(f"Stopped after row {runner.rows:,}; {resume}.")
     if request.save_model:

@@ -1,6 +1,6 @@
 """A picture of an endless run, in bounded memory."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,12 +26,12 @@ class Series(NamedTuple):
         """Average over the fewest newest buckets that hold `span` values, or over all so far."""
         counts = np.append(0, self.number.cumsum())
         starts = (counts.searchsorted(counts[1:] - span, "right") - 1).clip(0)
-        means = np.full(len(starts), np.nan)
+        ends, means = np.arange(1, len(starts) + 1), np.full(len(starts), np.nan)
         if len(filled := np.flatnonzero(self.number)):
             # Differences of running sums would lose every value that follows a huge one.
-            for end in range(filled[0], filled[-1] + 1):
-                part = slice(starts[end], end + 1)
-                means[end] = self.total[part].sum() / self.number[part].sum()
+            totals = np.add.reduceat(np.append(self.total, 0), np.c_[starts, ends].ravel())[::2]
+            part = slice(filled[0], filled[-1] + 1)
+            means[part] = totals[part] / (counts[ends] - counts[starts])[part]
         return means
 
 
@@ -51,19 +51,24 @@ class Recorder:
         self.names, self.rows, self.width = list(names), 0, 1
         self._cells = np.tile(_EMPTY, (1, buckets, len(names)))
 
-    def add(self, columns: Mapping[str, Floats]) -> None:
-        """Record the next rows of every series; NaN is no value."""
-        values = np.column_stack([columns[name] for name in self.names]).astype(float)
+    def add(self, values: Floats) -> None:
+        """Record the next rows, with a column for each name; NaN is no value."""
+        count = len(self.names)
         while len(values):
             if self.rows == self._capacity:
                 self._merge()
             part, values = np.split(values, [self._capacity - self.rows])
             buckets, present = (self.rows + np.arange(len(part))) // self.width, np.isfinite(part)
-            marked = np.where(present, part, np.nan)
-            terms = (marked, marked, np.where(present, part, 0.0), present)
+            places = (count * buckets[:, None] + np.arange(count))[present]
+            numbers = part[present]
+            terms = (numbers, numbers, numbers, np.ones(len(numbers)))
             for combine, cells, term in zip(_COMBINE, self._cells, terms, strict=True):
-                combine.at(cells, buckets, term)
+                combine.at(cells.reshape(-1), places, term)  # flat, `at` is ten times as fast
             self.rows += len(part)
+
+    def extremes(self) -> Floats:
+        """Return each bucket's least values and, unless a bucket is one row, its greatest."""
+        return self._cells[: min(self.width, 2), : -(-self.rows // self.width)]
 
     def series(self, name: str) -> Series:
         """Return the buckets of one series that rows have reached."""

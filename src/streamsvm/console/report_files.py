@@ -1,93 +1,91 @@
-"""The listener that records a run, and writes its report: one page, or one for each key."""
+"""The listener that writes --report: one page, or an overview that links to one for each key."""
 
-import hashlib
 import re
-from collections.abc import Mapping
-from functools import partial
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from time import monotonic
+from urllib.parse import quote
 
-import numpy as np
-
-from streamsvm.console import forecast_page, monitor_page
-from streamsvm.console.recorder import BUCKETS, Recorder
-from streamsvm.errors import InputError
-from streamsvm.rows import groups
-from streamsvm.run.fleet import Batch, Ending, Outcome
+from streamsvm.console import pages
+from streamsvm.console.board import Board
+from streamsvm.run.checkpoint import SAVING_SHARE
+from streamsvm.run.fleet import Ending
 from streamsvm.run.request import Request
 from streamsvm.run.runner import Listener
 from streamsvm.saving.atomic import replacing
-from streamsvm.saving.serialiser import from_tree, to_tree
 
-MOST_PAGES = 100
-KEYED_BUCKETS = 2048
+RENEWING = 0.25
+"""The seconds that one renewal spends on keys' pages. The stalest go first, and the rest wait."""
+
+NAME_BYTES = 80
 
 
 class ReportFiles(Listener):
-    """Keeps a recorder for each of the first `MOST_PAGES` keys.
+    """Renews the pages at each save, or as often if there is no state, and at the end."""
 
-    `names` are the columns' names, as the `Names` of the command's page takes them.
+    def __init__(self, request: Request, board: Board, describe: Callable[[str], Ending]) -> None:
+        self._path, self._board, self._describe = Path(str(request.report)), board, describe
+        self._timed, self._every = not request.state, request.save_every
+        self._due, self._begun = monotonic() + self._every, False
+        self._library = self._path.with_name(f"{self._path.stem}.charts.js")
+        self._paths: dict[str, Path] = {}
+        self._uses = Counter[str]()
+        self._written: dict[str, int] = {}  # the change that each key's page shows
 
-    Attributes
-    ----------
-    notes : list of str
-        What was written, once it is.
-    """
-
-    def __init__(self, request: Request, names: tuple[Any, ...], saved: Any) -> None:
-        self._path, self._by, self._names = Path(str(request.report)), request.by, names
-        self._input = "standard input" if request.file == "-" else Path(request.file).name
-        self._page: Any = monitor_page if request.command == "monitor" else forecast_page
-        self._recorders = {key: from_tree(Recorder, tree) for key, tree in saved or ()}
-        self.notes: list[str] = []
-        if not self._path.resolve().parent.is_dir():
-            raise InputError(f"Cannot write {self._path}: there is no such folder.")
-
-    def take(self, batch: Batch, outcome: Outcome) -> None:
-        """Record a batch."""
-        for key, places in groups(batch.keys).items():
-            if key not in self._recorders and len(self._recorders) < MOST_PAGES:
-                self._recorders[key] = self._page.new_recorder(
-                    KEYED_BUCKETS if self._by else BUCKETS
-                )
-            if key in self._recorders:
-                at = np.array(places)
-                own = outcome.results._make(column[at] for column in outcome.results)
-                self._page.record(self._recorders[key], own, batch.rows.part(at).at)
+    def pause(self, saved: bool) -> None:
+        """Renew the pages, if it is time."""
+        if saved or (self._timed and monotonic() >= self._due):
+            start = monotonic()
+            self._renew(self._describe, start + RENEWING)
+            self._due = monotonic() + max(self._every, (monotonic() - start) / SAVING_SHARE)
 
     def finish(self, endings: Mapping[str, Ending]) -> None:
-        """Write the pages."""
-        written = [self._write(key, endings[key]) for key in self._recorders]
-        if (count := len(written)) > 1:
-            which = "the first" if count < len(endings) else "all"
-            self.notes = [
-                f"Wrote {written[0]} and {count - 1} more pages, for {which} {count} keys."
-            ]
-        else:
-            self.notes = [f"Wrote {path}." for path in written]
+        """Write every page."""
+        self._renew(endings.__getitem__, float("inf"))
 
-    def position(self) -> Any:
-        """Return the recorders' states."""
-        return [(key, partial(to_tree, recorder)) for key, recorder in self._recorders.items()]
+    def _renew(self, describe: Callable[[str], Ending], until: float) -> None:
+        board, kind = self._board, self._board.page.KIND
+        standings = board.standings.copy()
+        stale = [key for key, each in standings.items() if self._written.get(key) != each.change]
+        paths = {key: self._path_of(key) for key in stale}
+        if board.input.by and not self._begun:
+            _write(self._library, pages.library().encode())
+        for key in sorted(stale, key=lambda key: self._written.get(key, -1)):
+            view = board.view(key, describe(key))
+            if board.input.by:
+                page = pages.html(kind, view | {"back": _url(self._path)}, _url(self._library))
+            else:
+                page = pages.html(kind, view)
+            _write(paths[key], page)
+            self._written[key] = board.standings[key].change
+            if monotonic() > until:
+                break
+        if board.input.by and (stale or not self._begun):
+            _write(self._path, pages.html(kind, board.overview(self._link)))
+        self._begun = True
 
-    def _write(self, key: str, ending: Ending) -> Path:
-        path, subject, recorder = self._path, self._input, self._recorders[key]
-        if self._by:
-            path = path.with_stem(f"{path.stem}-{_file_name(key)}")
-            subject += f", {self._by} {key}"
-        self._page.record(recorder, ending.results, None)
-        names = self._page.Names(subject, *self._names)
-        page = self._page.page(recorder, ending.tally, ending.summary, names)
-        with replacing(path) as file:
-            file.write(page.encode(errors="replace"))
-        return path
+    def _link(self, key: str) -> str | None:
+        return _url(self._paths[key]) if key in self._written else None
+
+    def _path_of(self, key: str) -> Path:
+        """Name a page after its key, with a number if any file system could confuse the two."""
+        if not self._board.input.by:
+            return self._path
+        if key not in self._paths:
+            plain = re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFC", key))
+            name = plain.encode()[:NAME_BYTES].decode(errors="ignore")
+            self._uses[same := unicodedata.normalize("NFKD", name).casefold()] += 1
+            name += f".{self._uses[same]}" * (self._uses[same] > 1)
+            self._paths[key] = self._path.with_stem(f"{self._path.stem}-{name}")
+        return self._paths[key]
 
 
-def _file_name(key: str) -> str:
-    """Return part of a file name that is safe, and that differs between keys on any file system."""
-    plain = re.sub(r"[^a-z0-9_-]+", "_", key.lower())[:40]
-    return (
-        plain
-        if plain == key
-        else f"{plain}.{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:8]}"
-    )
+def _url(path: Path) -> str:
+    return quote(path.name, safe="", errors="surrogateescape")
+
+
+def _write(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)

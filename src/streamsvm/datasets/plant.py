@@ -1,5 +1,7 @@
-"""A simulated pump with three faults. None of it is measured data."""
+"""A simulated pump with three faults, and a fleet of them. None of it is measured data."""
 
+import itertools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +9,8 @@ from numpy.typing import NDArray
 
 ROWS = 3000
 SENSORS = ("flow", "pressure", "temperature", "vibration")
+PUMPS = tuple(f"P-{number}" for number in range(101, 113))
+FLEET_PAST = 1440
 
 
 class Fault(NamedTuple):
@@ -47,3 +51,21 @@ def simulated_plant(seed: int = 0) -> Plant:
     for fault in FAULTS:
         values[fault.rows, SENSORS.index(fault.sensor)] += fault.shift
     return Plant(SENSORS, values, FAULTS)
+
+
+def simulated_fleet() -> Iterator[NDArray[np.float64]]:
+    """Yield for ever the next readings, of shape (pumps, sensors), of pumps that fail in turn.
+
+    Shortly after `FLEET_PAST` rows, the last pump also loses a tenth of its flow for good.
+    """
+    starts = range(0, ROWS, ROWS // len(PUMPS))
+    seeds = itertools.count()
+    lives = [
+        itertools.chain.from_iterable(simulated_plant(seed).values for seed in seeds) for _ in PUMPS
+    ]
+    staggered = [
+        itertools.islice(life, start, None) for life, start in zip(lives, starts, strict=True)
+    ]
+    for row, readings in enumerate(map(np.array, zip(*staggered, strict=True))):
+        readings[-1, SENSORS.index("flow")] *= 0.9 if row > FLEET_PAST + 40 else 1.0
+        yield readings

@@ -19,7 +19,7 @@ from streamsvm.rows import Rows, joined
 
 
 class Results(NamedTuple):
-    """An array for each of `MonitorJob.COLUMNS`, and two more."""
+    """An array for each of `MonitorJob.COLUMNS`, and three more."""
 
     score: Floats
     p_value: Floats
@@ -30,6 +30,7 @@ class Results(NamedTuple):
     expected: Floats
     threshold: Floats
     truth: Floats
+    all_expected: Floats  # a column for each sensor
 
 
 @dataclass
@@ -130,7 +131,8 @@ class MonitorJob:
         """Return results for rows that were not run."""
         unknown, quiet = np.full(count, np.nan), np.zeros(count, bool)
         words = np.full(count, status), np.full(count, "")
-        return Results(unknown, unknown, quiet, *words, unknown, unknown, unknown, unknown)
+        wide = np.full((count, len(self.names)), np.nan)
+        return Results(unknown, unknown, quiet, *words, unknown, unknown, unknown, unknown, wide)
 
     def accept(self) -> list[Event]:
         """Take the present as normal, if an alarm is open. So asking twice does no harm."""
@@ -182,7 +184,7 @@ class MonitorJob:
         reading[alarmed] = numbers("X", X[alarmed, leaders[alarmed]].tolist())
         expected[alarmed] = verdict.expected[alarmed, leaders[alarmed]]
         columns = verdict.score, verdict.p_value, verdict.alarm, verdict.status, cause
-        results = Results(*columns, reading, expected, verdict.threshold, truth)
+        results = Results(*columns, reading, expected, verdict.threshold, truth, verdict.expected)
         self.tally.count(results)
         self._note(events)
         return results

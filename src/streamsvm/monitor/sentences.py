@@ -18,9 +18,13 @@ def identity(event: Event) -> str:
     return f"{event.kind} {event.start}{sensor}"
 
 
-def sentence(event: Event, when: When = clock.text, row: str = "row") -> str:
-    """Say what happened, when and for how long. Without times, `row` comes before the number."""
-    start = f"{row} {event.start:,}" if event.start_time is None else when(event.start_time)
+def sentence(event: Event, when: When = clock.text, row: str = "row", number: int = 0) -> str:
+    """Say what happened, when and for how long.
+
+    Without times, the start is `row` and then `number`, which by default is the event's own.
+    """
+    first = event.start_time
+    start = f"{row} {number or event.start:,}" if first is None else when(first)
     lasted = f"since {start}, {length(event)} so far"
     if not event.open:
         lasted = f"from {start} for {length(event)}"

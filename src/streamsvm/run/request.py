@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import socket
 import stat
 from collections.abc import Collection, Hashable, Mapping
 from pathlib import Path
@@ -43,6 +44,7 @@ class Request:
     labels: str | None = None
     events: str | None = None
     steps: int = 0
+    serve: socket.socket | None = None
     save_model: str | None = None
     start_from: str | None = None
     notify: Collection[str] = dataclasses.field(default=(), repr=False)  # URLs, with secrets

@@ -75,7 +75,7 @@ class Runner:
         checkpoints: Checkpoints | None = None,
         stop: threading.Event | None = None,
     ) -> None:
-        self._source, self._fleet, self._listeners = source, fleet, listeners
+        self._source, self._fleet, self._listeners = source, fleet, dict(listeners)
         self._checkpoints, self._stop = checkpoints, stop or threading.Event()
         self._under_way: deque[tuple[Batch, Callable[[], Outcome]]] = deque()
         self._saved = checkpoints.saved if checkpoints else {}
@@ -86,6 +86,10 @@ class Runner:
         current = checkpoints and self._saved and not checkpoints.adjusted()
         self._last_save = (self._position, self.rows) if current else None
         self.past_last_save = False
+
+    def add(self, name: str, listener: Listener) -> None:
+        """Add a listener that needs the runner, before the run."""
+        self._listeners[name] = listener
 
     def run(self, steps: int = 0) -> None:
         """Run, save, and end the jobs. If the input ended, they go on for `steps` rows past it."""

@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -127,7 +127,7 @@ class TableRun:
         """Write --save-model, once the runner has ended, and say so."""
         return self.trained.write(str(self.request.save_model), self._fleet, runner.rows)
 
-    def runner(self, source: TableSource, job: Job, others: Mapping[str, Listener]) -> Runner:
+    def runner(self, source: TableSource, job: Job) -> Runner:
         """Start the executors, open the result files, and return the runner of them all."""
         request, table, keyed = self.request, self.table, self.key is not None
         most = executors.MOST_JOBS if keyed else 1
@@ -148,7 +148,7 @@ class TableRun:
             files["messages"] = Announcer(
                 self.outbox, request.file, table.live, piped, table.write_times, self.stop.is_set
             )
-        listeners = files | dict(others) | {"trained": self.trained}
+        listeners = files | {"trained": self.trained}
         if not request.state or not isinstance(job, MonitorJob):
             return Runner(source, fleet, listeners, self._checkpoints, self.stop)
         requests = Requests(Path(request.state), request.by, self.position_of("requests"))

@@ -18,7 +18,8 @@ from streamsvm.tables.resuming import REMEDY, all_rows
 from streamsvm.tables.rows import CellRows, RowReader
 from streamsvm.tables.series import SeriesCheck
 from streamsvm.tables.source import Source
-from streamsvm.tables.time_writing import written
+from streamsvm.tables.time_reading import UNITS
+from streamsvm.tables.time_writing import offset_of, written
 from streamsvm.tables.values import Converter
 
 WAIT = 0.2
@@ -156,6 +157,13 @@ class Table:
     def write_times(self, at: Sequence[float], example: str) -> list[str]:
         """Write seconds since 1970 in the style of a time of this table; NaN is empty."""
         return [written(seconds, example, self._rows.layout) for seconds in at]
+
+    def offset(self, example: str) -> float | None:
+        """Return the seconds east of UTC of a time of this table, if they are known."""
+        layout = self._rows.layout
+        if layout.time_unit in UNITS:  # they count from 1970 in UTC, but for a spreadsheet's days
+            return None if layout.time_unit == "excel" else 0.0
+        return offset_of(example, layout.date_order)
 
     def read(
         self, size: int, numbers: Sequence[int], key: int | None = None, text: Collection[int] = ()

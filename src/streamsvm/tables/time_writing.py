@@ -36,6 +36,17 @@ def written(seconds: float, example: str, layout: Layout) -> str:
         return ""
 
 
+def offset_of(example: str, order: str | None) -> float | None:
+    """Return the seconds east of UTC that a time states, if it does."""
+    match, _ = times.matched(example, packed=True)
+    stated = [name for name in ("zone", "sign", "place") if match and match.groupdict().get(name)]
+    if not match or not stated:
+        return None
+    local = example[: min(map(match.start, stated))].rstrip(" ([")
+    there, in_utc = times.convert([local, example], order, packed=True).tolist()
+    return there - in_utc if math.isfinite(there - in_utc) else None
+
+
 def _cells(seconds: float, example: str, layout: Layout) -> list[str]:
     """Write each part of a time that is read in parts, or else the whole."""
     if not layout.time_parts:
@@ -65,8 +76,7 @@ def _like(seconds: float, example: str, order: str | None) -> str:
     if not match or math.isnan(start):
         return example
     old = {name: example[slice(*match.span(name))] for name, on in match.groupdict().items() if on}
-    zone = min(map(match.start, old.keys() & {"zone", "sign", "place"}), default=match.end())
-    offset = times.convert([example[:zone].rstrip(" ([")], order, packed=True)[0] - start
+    offset = offset_of(example, order) or 0.0
     if end:
         until = times.convert([example[end:]], order, packed=True)[0] + seconds - start
         if (form := times.form_of(example[end:])) and math.isfinite(until):

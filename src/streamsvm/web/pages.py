@@ -9,34 +9,51 @@ from importlib.resources import files
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
 
 _FOLDERS = [files("streamsvm") / name / "assets" for name in ("web", "console", "lab")]
 
 
 def render(
-    template: str, modules: Sequence[str], data: Any, *, live: bool = False, **context: Any
+    template: str,
+    modules: Sequence[str],
+    data: Any,
+    *,
+    live: bool = False,
+    script: str | None = None,
+    script_url: str | None = None,
+    **context: Any,
 ) -> str:
-    """Return a page that loads nothing, and that only if `live` may talk to its own server.
+    """Return a page that loads nothing but `script_url`, and only if `live` talks to its server.
 
-    The modules go in as an import map of data URLs, so they need no bundler; the first is run.
+    The modules go in as an import map of data URLs, so they need no bundler; the first is run,
+    after any `script`.
     """
-    imports = {name: data_url(f"{name}.js", "text/javascript") for name in modules}
-    import_map = json.dumps({"imports": imports})
-    digest = base64.b64encode(hashlib.sha256(import_map.encode()).digest()).decode()
+    main, import_map = _imports(tuple(modules))
+    sources = [_source(text) for text in (import_map, script) if text]
+    sources += ["'self'", "file:"] * bool(script_url)
     policy = (
-        f"default-src 'none'; script-src data: 'sha256-{digest}'; style-src 'unsafe-inline'; "
+        f"default-src 'none'; script-src data: {' '.join(sources)}; style-src 'unsafe-inline'; "
         "img-src data: blob:; font-src data:; base-uri 'none'; form-action 'none'"
-        + "; connect-src 'self'"
-        * live
     )
-    main = imports[modules[0]]
+    scripts = {"import_map": import_map, "main": main, "script": script, "script_url": script_url}
     page = _templates().get_template(template)
     return page.render(
-        policy=policy, import_map=Markup(import_map), main=main, data=data, **context
+        policy=policy + "; connect-src 'self'" * live, data=data, **scripts, **context
     )
 
 
+@functools.cache
+def _imports(modules: tuple[str, ...]) -> tuple[str, str]:
+    imports = {name: data_url(f"{name}.js", "text/javascript") for name in modules}
+    return imports[modules[0]], json.dumps({"imports": imports})
+
+
+@functools.cache
+def _source(script: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
+
+
+@functools.cache
 def data_url(asset: str, media_type: str) -> str:
     """Return one of the package's assets as a URL that holds it."""
     path = next(folder / asset for folder in _FOLDERS if (folder / asset).is_file())

@@ -3,7 +3,7 @@
 import secrets
 import socket
 import webbrowser
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -34,37 +34,61 @@ HEADERS = {
 class LocalServer:
     """Serves routes on a socket from `listen`.
 
-    Every request carries the token in its URL. A cookie would also go to other users' ports.
+    Every request carries the token in its URL, but for those to a `public` path. A cookie would
+    also go to other users' ports.
     """
 
-    def __init__(self, listener: socket.socket, routes: Sequence[Route]) -> None:
-        self._listener, token = listener, secrets.token_urlsafe(24)
+    def __init__(
+        self,
+        listener: socket.socket,
+        routes: Sequence[Route],
+        public: Collection[str] = (),
+        token: str | None = None,
+    ) -> None:
+        self._listener, token = listener, token or new_token()
         self.address = f"http://{HOST}:{listener.getsockname()[1]}/?token={token}"
         # Checking Host stops a page whose own name has been pointed at this machine.
         hosts = Middleware(
             TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"], www_redirect=False
         )
-        app = Starlette(routes=routes, middleware=[hosts, Middleware(_guarded, token)])
-        self._server = uvicorn.Server(
-            uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", proxy_headers=False)
+        app = Starlette(routes=routes, middleware=[hosts, Middleware(_guarded, token, public)])
+        config = uvicorn.Config(
+            app,
+            log_level="warning",
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
         )
+        self._server = uvicorn.Server(config)
 
     def run(self) -> None:
         """Serve until Ctrl-C, or until `stop`."""
         self._server.run([self._listener])
 
-    def stop(self) -> None:
-        """Make `run` return, from another thread."""
-        self._server.should_exit = True
+    @contextmanager
+    def in_background(self) -> Iterator[None]:
+        """Serve from a thread until the block ends. Requests that still wait then get no answer."""
+        thread = Thread(target=self.run, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            self._server.should_exit = True
+            thread.join(timeout=1)
 
 
-def listen(port: int) -> socket.socket:
+def new_token() -> str:
+    """Return a secret for an address."""
+    return secrets.token_urlsafe(24)
+
+
+def listen(port: int, option: str = "--port") -> socket.socket:
     """Take a port on this machine alone; 0 takes any free one."""
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:
         raise InputError(
-            f"Cannot listen on port {port}: {error.strerror}. Try another --port."
+            f"Cannot listen on port {port}: {error.strerror}. Try another {option}."
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a small reply waits 40 ms
     return listener
@@ -81,13 +105,16 @@ def in_browser(address: str) -> Iterator[None]:
         yield
 
 
-def _guarded(app: ASGIApp, token: str) -> ASGIApp:
+def _guarded(app: ASGIApp, token: str, public: Collection[str]) -> ASGIApp:
     async def guard(scope: Scope, receive: Receive, send: Send) -> None:
         request, answer = Request(scope), app
         own = f"http://{request.headers['host']}"
         given = request.query_params.get("token", "")
-        if not secrets.compare_digest(given.encode(errors="replace"), token.encode()):
-            refusal = "Open the whole address that streamsvm printed; its token is new each time."
+        allowed = secrets.compare_digest(given.encode(errors="replace"), token.encode())
+        if not allowed and scope["path"] not in public:
+            refusal = (
+                "Open the whole address that streamsvm printed when it started, token included."
+            )
             answer = PlainTextResponse(refusal, 403, HEADERS)
         elif request.headers.get("origin", own) != own:
             answer = PlainTextResponse("Only this server's own page may ask.", 403, HEADERS)

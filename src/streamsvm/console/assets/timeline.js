@@ -1,160 +1,188 @@
-// A chart of buckets over time, with a read-out under the pointer and drag to zoom.
-import { dateTicks, moment } from "calendar";
-import { Chart, key, roundTicks } from "chart";
-import { brief, h, svg } from "dom";
+// Charts on one axis, with one zoom and one cursor. Plotly draws; the read-out and the keys are ours.
 
-const LEAST_DRAG = 6; // pixels
-const count = (number) => number.toLocaleString("en");
-const padded = (low, high, share) => {
-  const room = share * (high - low || Math.abs(high) || 1);
-  return [low - room, high + room];
-};
+import { h, keyed, renew, say } from "dom";
+import { colour, colourName, dateSeconds, dateText, numberText, traces, unpacked, withExtremes } from "traces";
 
-/** Ticks for a range of logarithms: powers of ten or, where those are too few, numbers between them. */
-function logTicks([low, high], count) {
-  const placed = (ticks) => ticks.map((value) => [Math.log10(value), brief(value)]).filter(([at]) => low <= at && at <= high);
-  if (high - low < 1) return placed(roundTicks([10 ** low, 10 ** high], count).map(([value]) => value));
-  const step = Math.ceil((high - low) / Math.max(count, 2)), first = step * Math.floor(low / step);
-  const powers = Array.from({ length: Math.floor((high - first) / step) + 1 }, (_, i) => 10 ** (first + i * step));
-  return placed(high - low < count / 2 ? powers.flatMap((power) => [power, 2 * power, 5 * power]) : powers);
-}
+const REACH = 5; // pixels from which a spike draws the cursor
+const LEAST_SHOWN = 4; // buckets
+const HELP = "Drag to zoom, double-click for all. Keys: ← → step, with Shift jump, Home, End, + − zoom, Esc all.";
+const dark = matchMedia("(prefers-color-scheme: dark)");
 
-/** Split indices into the runs at which a layer has values. */
-function runs(indices, values) {
-  const found = [[]];
-  for (const i of indices) {
-    if (values[i] !== null) found.at(-1).push(i);
-    else if (found.at(-1).length) found.push([]);
-  }
-  return found.filter((run) => run.length);
+const swatch = (layer) => h("i", { class: `swatch ${layer.shape} ${layer.style}`, style: `--colour: var(${colourName(layer.style)})` });
+const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+
+function firstFrom(values, least) {
+  const place = values.findIndex((value) => value >= least);
+  return place < 0 ? values.length - 1 : place;
 }
 
 export class Timeline {
-  /** `tell.zoom(span)` and `tell.point(index, this)` pass on what the user does; null undoes either. */
-  constructor(node, axis, plot, tell) {
-    Object.assign(this, { node, axis, plot });
-    this.layers = plot.layers.map((layer) => ({ ...layer, high: layer.high ?? layer.low }));
-    this.height = plot.log_from ? (value) => Math.log10(Math.max(value, plot.log_from)) : (value) => value;
-    this.chart = new Chart(node, () => this.draw());
-    this.readout = node.appendChild(h("div", { class: "readout", role: "status", hidden: "" }));
-    this.index = null;
-    this.zoom(null);
-    this.listen(tell);
+  range = null; // of the axis, while zoomed
+  cursor = null;
+  charts = [];
+
+  /** The run's own timeline, unlike an event's, is `main`: taller, and with buttons. */
+  constructor(node, main) {
+    this.list = h("div", { class: main ? "plots main" : "plots" });
+    this.note = h("p", { class: "note" });
+    this.whole = h("button", { click: () => this.zoom(null) }, "Show all");
+    const zoomer = (text, name, factor) => h("button", { click: () => this.scale(factor), "aria-label": name }, text);
+    node.append(this.list);
+    if (main) node.append(h("footer", {}, this.note, h("div", {}, zoomer("+", "Zoom in", 0.5), zoomer("−", "Zoom out", 2), this.whole)));
+    dark.addEventListener("change", () => node.isConnected && this.draw());
   }
 
-  /** Show the buckets from span[0] to span[1], or with null all of them. */
-  zoom(span) {
-    this.span = span ?? [0, this.axis.x.length - 1];
+  show(axis, plots, width = 1) {
+    this.axis = { ...axis, x: unpacked(axis.x), times: unpacked(axis.times), rows: withExtremes(axis.rows), breaks: new Set(axis.breaks) };
+    this.dated = axis.dates && axis.label === "Time";
+    this.xs = this.dated ? Array.from(this.axis.x, dateText) : this.axis.x;
+    say(this.note, width > 1 ? `${HELP} Each point spans ${width.toLocaleString("en")} rows, from their least value to their greatest.` : HELP);
+    this.charts = keyed(this.list, plots, (plot) => plot.title, () => this.chart());
     this.draw();
   }
 
-  draw() {
-    const { chart, plot, axis } = this, [first, last] = this.span;
-    const shown = Array.from({ length: last - first + 1 }, (_, i) => first + i);
-    const curves = this.layers.filter(({ shape }) => shape !== "stretch");
-    const values = curves.flatMap(({ low, high }) => shown.flatMap((i) => (low[i] === null ? [] : [low[i], high[i]]))).map(this.height);
-    const y = values.length ? padded(values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b)), 0.05) : [0, 1];
-    const dated = axis.kind === "Date", [start, end] = [axis.x[first], axis.x[last]];
-    chart.frame({
-      x: end > start ? padded(start, end, 0.004) : [start - 1, end + 1],
-      y: plot.from_zero ? [0, y[1]] : y,
-      xName: dated ? `${moment(start)} to ${moment(end)}` : axis.kind,
-      yName: "", // the title names it, which leaves the margin to long numbers
-      xTicks: dated ? dateTicks : undefined,
-      yTicks: plot.log_from ? logTicks : undefined,
-    });
-    chart.root.setAttribute("aria-label", plot.title);
-    this.node.classList.toggle("dense", shown.length > chart.box.width);
-    const drawn = this.layers.map((layer) => (layer.shape === "stretch" ? this.shade(layer, runs(shown, layer.low), y) : this.paths(layer, runs(shown, layer.low))));
-    chart.draw([...drawn.map(([joined]) => joined), ...drawn.map(([, dots]) => dots)], []);
-    this.readout.hidden = true;
-  }
-
-  /** The full height of each run, out to halfway to its neighbours. */
-  shade({ shape, style }, found, [bottom, top]) {
-    const { x } = this.axis, edge = (i, side) => (x[i] + (x[i + side] ?? x[i])) / 2;
-    const box = (left, right) => [[left, bottom], [left, top], [right, top], [right, bottom], null];
-    return [this.chart.path(`${shape} ${style}`, found.flatMap((run) => box(edge(run[0], -1), edge(run.at(-1), 1)))), null];
-  }
-
-  /** A layer's path, and the dots that stand for values without a neighbour. */
-  paths({ shape, style, low, high }, found) {
-    const { chart } = this, { x } = this.axis;
-    const along = (run, values) => run.map((i) => [x[i], this.height(values[i])]);
-    const ends = (i) => (low[i] === high[i] ? [low] : low[i] < low[i - 1] ? [high, low] : [low, high]);
-    const zigzag = (run) => run.flatMap((i) => ends(i).map((values) => [x[i], this.height(values[i])]));
-    const outline = (run) => [...along(run, high), ...along(run, low).reverse()];
-    const joined = chart.path(`${shape} ${style}`, found.flatMap((run) => [...(shape === "band" ? outline : zigzag)(run), null]));
-    const alone = found.filter((run) => shape === "line" && run.length === 1).flatMap(zigzag);
-    return [joined, alone.length ? chart.path(`dots ${style}`, alone.flatMap((dot) => [dot, dot, null])) : null];
-  }
-
-  /** Put the cursor on a bucket, or with null remove it. */
-  point(index, withReadout) {
-    const { chart, readout } = this;
-    this.index = index;
-    readout.hidden = index === null || !withReadout;
-    if (index === null) return chart.over.replaceChildren();
-    const at = chart.px(this.axis.x[index]);
-    chart.over.replaceChildren(svg("path", { class: "cursor", d: `M${at} ${chart.box.y}v${chart.box.height}` }));
-    const line = ({ shape, style, label, low, high }) => {
-      const ends = low[index] === null ? ["–"] : shape === "stretch" ? ["yes"] : new Set([brief(low[index]), brief(high[index])]);
-      return h("p", {}, key(`${shape} ${style}`, "line"), label, h("b", {}, [...ends].join(" to ")));
+  chart() {
+    const head = h("header"), surface = h("div"), rule = h("div", { class: "rule", hidden: "" });
+    const readout = h("div", { class: "readout", "aria-live": "polite", hidden: "" });
+    const area = h("div", { class: "plot", tabindex: 0, role: "group" }, surface, rule, readout);
+    const chart = { node: h("section", {}, head, area), area, surface, rule, readout };
+    chart.update = (plot) => {
+      chart.plot = { ...plot, layers: plot.layers.map(withExtremes) };
+      area.setAttribute("aria-label", `${plot.title}. ${HELP}`);
+      const legend = h("div", { class: "legend" }, plot.layers.map((layer) => h("span", {}, swatch(layer), layer.label)));
+      renew(head, [h("h3", {}, plot.title), h("p", { class: "note" }, plot.note), legend]);
     };
-    readout.replaceChildren(h("h3", {}, this.heading(index)), ...this.layers.map(line).reverse());
-    const beside = at > this.node.clientWidth / 2 ? at - 12 - readout.offsetWidth : at + 12;
-    readout.style.left = `${Math.max(0, Math.min(beside, this.node.clientWidth - readout.offsetWidth))}px`;
+    for (const kind of ["pointermove", "pointerdown"]) area.addEventListener(kind, (event) => this.point(chart, this.under(chart, event.clientX)));
+    area.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && this.point(chart, null));
+    area.addEventListener("blur", () => this.point(chart, null));
+    area.addEventListener("keydown", (event) => this.press(chart, event));
+    // Plotly covers the page while a button is down, so the browser's own double click is lost.
+    area.addEventListener("mousedown", (event) => event.detail === 2 && this.zoom(null), { capture: true });
+    return chart;
   }
 
-  heading(index) {
-    const { kind, x, width, rows } = this.axis, [first, last] = [index * width + 1, Math.min((index + 1) * width, rows)];
-    const place = first === last ? `Row ${count(first)}` : `Rows ${count(first)} to ${count(last)}`;
-    return kind === "Row" ? place : `${kind === "Date" ? moment(x[index]) : brief(x[index], 15)}\n${place}`;
+  get ends() { return this.range ?? [this.axis.x[0], this.axis.x.at(-1)]; }
+
+  /** The first and the last bucket in sight, or just outside. */
+  get shown() {
+    const [start, end] = this.ends, { x } = this.axis;
+    return this.range ? [Math.max(firstFrom(x, start) - 1, 0), firstFrom(x, end)] : [0, x.length - 1];
   }
 
-  /** The bucket in view that is nearest to the pointer. */
-  nearest(event) {
-    const at = event.clientX - this.node.getBoundingClientRect().left;
-    const distance = (i) => Math.abs(this.chart.px(this.axis.x[i]) - at);
-    let best = this.span[0];
-    for (let i = best; i <= this.span[1]; i++) if (distance(i) <= distance(best)) best = i;
-    return best;
+  draw() {
+    const [first, last] = this.shown, [start, end] = this.ends, { label, zone, breaks } = this.axis;
+    const margin = this.range ? 0 : (end - start) / 200 || 1;
+    const range = [start - margin, end + margin];
+    const look = { gridcolor: colour("--grid"), zeroline: false, automargin: true, exponentformat: "e", minexponent: 12, separatethousands: true };
+    this.drawnRange = range;
+    this.whole.disabled = !this.range;
+    for (const chart of this.charts) {
+      const { layers, floor, zero } = chart.plot, fresh = !chart.surface.on;
+      const name = chart === this.charts.at(-1) || !this.list.matches(".main") ? (zone && this.dated ? `Time (${zone})` : this.dated ? "" : label) : "";
+      const thin = last - first > chart.area.clientWidth;
+      Plotly.react(chart.surface, layers.flatMap((layer) => traces(layer, this.xs, breaks, [first, last], floor, thin)), {
+        xaxis: { ...look, type: this.dated ? "date" : "linear", range: this.dated ? range.map(dateText) : [...range], title: { text: name, standoff: 4 } },
+        yaxis: { ...look, type: floor ? "log" : "linear", rangemode: zero ? "tozero" : "normal", fixedrange: true, nticks: floor ? 4 : 7, minorloglabels: "complete" },
+        yaxis2: { overlaying: "y", range: [0, 1], visible: false, fixedrange: true },
+        margin: { l: 56, r: 14, t: 6, b: 36 },
+        font: { family: getComputedStyle(document.body).fontFamily, size: 11, color: colour("--soft") },
+        paper_bgcolor: "transparent", plot_bgcolor: "transparent", showlegend: false, hovermode: false,
+        dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
+      }, { displayModeBar: false, doubleClick: false, showTips: false, showAxisRangeEntryBoxes: false, responsive: true });
+      if (fresh) chart.surface.on("plotly_relayout", (change) => this.dragged(chart, change));
+    }
+    if (this.cursor !== null) this.point(this.pointed, Math.min(this.cursor, this.axis.x.length - 1));
   }
 
-  listen(tell) {
-    const { node, chart } = this, on = (name, handler) => node.addEventListener(name, handler);
-    let press = null;
-    const dragged = (event) => press && Math.abs(event.clientX - press.clientX) >= LEAST_DRAG;
-    const chosen = (event) => [this.nearest(press), this.nearest(event)].sort((a, b) => a - b);
-    on("pointerdown", (event) => {
-      if (event.button) return;
-      press = event;
-      node.setPointerCapture(event.pointerId);
-      tell.point(this.nearest(event), this);
-    });
-    on("pointermove", (event) => {
-      tell.point(dragged(event) ? null : this.nearest(event), this);
-      if (!dragged(event)) return;
-      const [from, to] = chosen(event).map((i) => chart.px(this.axis.x[i]));
-      chart.over.append(svg("rect", { class: "selection", ...chart.box, x: from, width: to - from }));
-    });
-    on("pointerup", (event) => {
-      const span = dragged(event) && chosen(event);
-      press = null;
-      if (span && span[1] > span[0]) tell.zoom(span);
-    });
-    on("pointercancel", () => {
-      press = null;
-      tell.point(null);
-    });
-    // A finger leaves as soon as it lifts, and its read-out should stay.
-    on("pointerleave", (event) => event.pointerType === "mouse" && tell.point(null));
-    on("blur", () => tell.point(null));
-    on("dblclick", () => tell.zoom(null));
-    on("keydown", (event) => {
-      const [first, last] = this.span, move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-      if (move) tell.point(Math.max(first, Math.min((this.index ?? last + 1) + move, last)), this);
-      if (event.key === "Escape") tell.zoom(null);
-    });
+  dragged(chart, change) {
+    if (!Object.keys(change).some((name) => name.startsWith("xaxis.range"))) return;
+    this.zoom(chart.surface.layout.xaxis.range.map(this.dated ? dateSeconds : Number));
   }
+
+  zoom(range) {
+    const { x } = this.axis, [least, most] = [x[0], x.at(-1)];
+    const span = range && Math.max(range[1] - range[0], (LEAST_SHOWN * (most - least)) / x.length / 10);
+    const start = range && clamp((range[0] + range[1] - span) / 2, least, most - span);
+    this.range = range && span < most - least ? [start, start + span] : null;
+    this.draw();
+  }
+
+  scale(factor) {
+    const [start, end] = this.ends, about = this.cursor === null ? (start + end) / 2 : this.axis.x[this.cursor];
+    this.zoom([about - factor * (about - start), about + factor * (end - about)]);
+  }
+
+  showRows(firstRow, lastRow) {
+    const { x, rows } = this.axis, [first, last] = [firstRow, lastRow].map((row) => firstFrom(rows.high, row));
+    const around = Math.max(Math.ceil((last - first) / 2), 30);
+    this.zoom([x[Math.max(first - around, 0)], x[Math.min(last + around, x.length - 1)]]);
+    this.charts[0].area.focus();
+    this.point(this.charts[0], first);
+  }
+
+  /** The box of a chart's plotting area, and the place in it of a value of the axis. */
+  frame(chart) {
+    const box = chart.surface.querySelector(".nsewdrag").getBoundingClientRect(), [start, end] = this.drawnRange;
+    return { box, across: (x) => box.left + (box.width * (x - start)) / (end - start) };
+  }
+
+  /** Return the bucket that a pointer means: a spike near it, or else the nearest with a value. */
+  under(chart, clientX) {
+    const [first, last] = this.shown, { across } = this.frame(chart), { layers, floor } = chart.plot;
+    const all = Array.from({ length: last - first + 1 }, (_, i) => first + i);
+    const away = (i) => Math.abs(across(this.axis.x[i]) - clientX);
+    const best = (places, merit) => places.reduce((a, b) => (merit(b) > merit(a) ? b : a));
+    const { low, high } = layers.find((layer) => layer.sought) ?? layers.at(-1);
+    const near = all.filter((i) => away(i) <= REACH && !Number.isNaN(low[i]));
+    if (!near.length) return best(all, (i) => -away(i));
+    const median = (values) => values.toSorted((a, b) => a - b)[(values.length - 1) >> 1];
+    const middle = median(near.map((i) => high[i]));
+    const height = (i) => Math.max(high[i] - middle, floor ? 0 : middle - low[i]);
+    const peak = best(near, height);
+    return height(peak) > 3 * median(near.map(height)) && near.length > 2 ? peak : best(near, (i) => -away(i));
+  }
+
+  press(chart, event) {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const [first, last] = this.shown, { x } = this.axis, jump = Math.max(Math.round((last - first) / 10), 2);
+    const at = this.cursor ?? first, step = this.cursor === null ? 0 : event.shiftKey ? jump : 1;
+    const to = { ArrowLeft: at - step, ArrowRight: at + step, PageUp: at - jump, PageDown: at + jump, Home: 0, End: x.length }[event.key];
+    const factor = { "+": 0.5, "=": 0.5, "-": 2, Escape: Infinity }[event.key];
+    if (to === undefined && !factor) return;
+    event.preventDefault();
+    if (factor) return factor === Infinity ? this.zoom(null) : this.scale(factor);
+    const place = clamp(to, 0, x.length - 1), [start, end] = this.ends;
+    if (x[place] < start || x[place] > end) this.zoom([x[place] - (end - start) / 2, x[place] + (end - start) / 2]);
+    this.point(chart, place);
+  }
+
+  point(pointed, place) {
+    Object.assign(this, { pointed, cursor: place });
+    for (const chart of this.charts) {
+      const { box, across } = this.frame(chart), outer = chart.area.getBoundingClientRect();
+      const at = place === null ? NaN : across(this.axis.x[place]), left = at - outer.left;
+      chart.rule.hidden = !(at >= box.left - 1 && at <= box.right + 1);
+      chart.readout.hidden = chart.rule.hidden || chart !== pointed;
+      Object.assign(chart.rule.style, { left: `${left}px`, top: `${box.top - outer.top}px`, height: `${box.height}px` });
+      if (chart.readout.hidden) continue;
+      renew(chart.readout, [h("h4", {}, this.heading(place)), ...chart.plot.layers.flatMap((layer) => values(layer, place, chart.plot.floor))]);
+      const width = chart.readout.offsetWidth;
+      chart.readout.style.left = `${clamp(left > outer.width / 2 ? left - width - 12 : left + 12, 0, outer.width - width)}px`;
+    }
+  }
+
+  heading(place) {
+    const { times, rows, dates, zone } = this.axis, [first, last] = [rows.low[place], rows.high[place]];
+    const time = Number.isNaN(times[place]) ? "" : dates ? `${dateText(times[place])} ${zone}`.trim() : `Time ${numberText(times[place])}`;
+    const which = Number.isNaN(first) ? "" : first === last ? `Row ${numberText(first)}` : `Rows ${numberText(first)} to ${numberText(last)}`;
+    return [time, which].filter(Boolean).join("\n");
+  }
+}
+
+function values(layer, place, logarithmic) {
+  if (Number.isNaN(layer.low[place])) return [];
+  const around = layer.low.subarray(Math.max(place - 20, 0), place + 20).filter(Number.isFinite).sort();
+  const spread = around[Math.floor(0.75 * around.length)] - around[Math.floor(0.25 * around.length)];
+  const ends = new Set([layer.low[place], layer.high[place]].map((value) => numberText(value, logarithmic ? 0 : spread)));
+  return [h("p", {}, swatch(layer), layer.label, layer.shape === "stretch" ? null : h("b", {}, [...ends].join(" to ")))];
 }

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from streamsvm.saving.migrations import forecaster, monitor
 
 _DEFAULTS = {
@@ -17,6 +19,18 @@ _DEFAULTS = {
 _RESULTS = {
     "monitor": ["score", "p_value", "alarm", "status", "cause"],
     "forecast": ["prediction", "lower", "upper", "actual", "status"],
+}
+_RULES = ("last label", "yesterday", "last week", "last season", "long season", "median")
+_SERIES = {
+    "monitor": ["score", "threshold", "alarmed score", "alarm", "fault", "renewed"],
+    "forecast": [
+        "prediction",
+        "lower",
+        "upper",
+        "actual",
+        "error",
+        *(f"{r} error" for r in _RULES),
+    ],
 }
 _EVENTS = [
     *("kind", "start", "end", "start_time", "end_time", "alarms", "peak", "peak_score"),
@@ -41,6 +55,9 @@ def from_1(old: dict[str, Any]) -> dict[str, Any]:
         if output and output["file"]:  # the count of lines tells a rotated file from an edited one
             output["file"] = output["file"] | {"count": output["count"]}
     outputs.pop("messages", None)
+    keyed = bool(old["options"]["by"])
+    recorders = outputs.pop("report", None) or ()
+    outputs["pages"] = [[key, _history(tree, _SERIES[command], keyed)] for key, tree in recorders]
     options, defaults = dict(old["options"]), _DEFAULTS[command]
     defaulted = [name for name, value in options.items() if value == defaults.get(name)]
     if command == "forecast":  # format 1 took every feature as known, at any horizon
@@ -51,4 +68,20 @@ def from_1(old: dict[str, Any]) -> dict[str, Any]:
         "defaulted": defaulted,
         "outputs": outputs,
         "jobs": [[key, job(tree)] for key, tree in old["jobs"]],
+    }
+
+
+def _history(recorder: dict[str, Any], series: list[str], keyed: bool) -> dict[str, Any]:
+    """Format 1 kept no readings, and under --by no rows' numbers in the results."""
+    names, cells, width = ["time", "row", *series], recorder["cells"], recorder["width"]
+    empty = np.tile([[np.nan], [np.nan], [0.0], [0.0]], cells.shape[1])
+    columns = dict(zip(recorder["names"], np.moveaxis(cells, 2, 0), strict=True))
+    if not keyed:
+        firsts, columns["row"] = np.arange(1, recorder["rows"] + 1, width), empty.copy()
+        columns["row"][:2, : len(firsts)] = firsts, (firsts + width - 1).clip(max=recorder["rows"])
+    cells = np.dstack([columns.get(name, empty) for name in names])
+    return {
+        "recorder": recorder | {"names": names, "cells": np.ascontiguousarray(cells)},
+        "episodes": {"worst": 40, "by_identity": [], "recent": None},
+        "last_time": "",
     }

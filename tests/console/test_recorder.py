@@ -15,7 +15,7 @@ def values():
 
 def test_buckets_double_and_keep_extremes_sums_and_counts():
     recorder = Recorder(["y"], buckets=16)
-    recorder.add({"y": values()})
+    recorder.add(values()[:, None])
     low, high, total, number = recorder.series("y")
     buckets = np.append(values(), [np.nan] * 24).reshape(16, 64)
     assert recorder.width == 64
@@ -27,9 +27,9 @@ def test_buckets_double_and_keep_extremes_sums_and_counts():
 @pytest.mark.parametrize("batches", [3, 37])
 def test_batches_and_restarts_change_nothing(batches, tmp_path):
     whole, cut = Recorder(["y"], buckets=16), Recorder(["y"], buckets=16)
-    whole.add({"y": values()})
+    whole.add(values()[:, None])
     for part in np.array_split(values(), batches):
-        cut.add({"y": part})
+        cut.add(part[:, None])
         model_file.write(tmp_path / "state", "recorder", to_tree(cut))
         cut = from_tree(Recorder, model_file.read(tmp_path / "state")[1])
     assert_equal(to_tree(cut), to_tree(whole))

@@ -1,0 +1,123 @@
+"""The listener that serves a run's pages while it goes on.
+
+The models belong to the runner's thread. So a request that needs one waits in a queue, which the
+runner empties between two batches. The overview and the metrics need none, and never wait.
+"""
+
+import asyncio
+import json
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from functools import partial
+from queue import SimpleQueue
+from threading import Lock
+from typing import Any
+
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from streamsvm.console import pages
+from streamsvm.console.board import Board
+from streamsvm.console.metrics import Metrics
+from streamsvm.console.views import View
+from streamsvm.errors import InputError
+from streamsvm.run.fleet import NO_KEY, Ending
+from streamsvm.run.runner import Listener, Runner
+from streamsvm.web.server import HEADERS
+
+PUBLIC = ["/metrics"]
+
+
+class LivePages(Listener):
+    """Answers a run's `routes`, and goes on showing its end."""
+
+    def __init__(self, board: Board, runner: Runner, sender: Any = None) -> None:
+        self._board, self._runner, self._metrics = board, runner, Metrics(board, sender)
+        self._asked: SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = SimpleQueue()
+        self._endings: Mapping[str, Ending] | None = None
+        self._turn, self._began = Lock(), time.time()
+
+    def routes(self) -> list[Route]:
+        """Return what to serve."""
+        return [
+            Route("/", self._page),
+            Route("/charts.js", self._library),
+            Route("/view", self._view),
+            Route("/accept", self._accept, methods=["POST"]),
+            Route("/metrics", self._measure),
+        ]
+
+    def pause(self, saved: bool = False) -> None:
+        """Answer the requests that wait."""
+        with self._turn:
+            for _ in range(self._asked.qsize()):
+                future, work = self._asked.get()
+                if future.set_running_or_notify_cancel():
+                    try:
+                        future.set_result(work())
+                    except InputError as error:
+                        future.set_exception(error)
+
+    def finish(self, endings: Mapping[str, Ending]) -> None:
+        """Answer from the endings from now on."""
+        self._endings = endings
+        self.pause()
+
+    async def _in_turn(self, work: Callable[[], Any]) -> Any:
+        future: Future[Any] = Future()
+        self._asked.put((future, work))
+        if self._endings is not None:
+            self.pause()
+        return await asyncio.wrap_future(future)
+
+    def _page(self, request: Request) -> Response:
+        charts = "key" in request.query_params or not self._board.input.by
+        library = f"charts.js?token={request.query_params['token']}" if charts else None
+        return HTMLResponse(pages.html(self._board.page.KIND, None, library), headers=HEADERS)
+
+    def _library(self, request: Request) -> Response:
+        kept = HEADERS | {"Cache-Control": "private, max-age=3600"}
+        return Response(pages.library(), media_type="text/javascript", headers=kept)
+
+    async def _view(self, request: Request) -> Response:
+        """Say how the run stands, and give the view unless it is the one that was `seen`."""
+        board, asked = self._board, request.query_params
+        key = asked.get("key") if board.input.by else NO_KEY
+        standings = board.standings.copy()
+        shown = [each for name, each in standings.items() if key in (None, name)]
+        change = max((each.change for each in shown), default=-1)
+        answer: View = {
+            "stamp": f"{self._began} {change}",
+            "came": max((each.came for each in shown if each.came), default=None),
+            "ended": self._endings is not None,
+            "keyed": bool(board.input.by),
+        }
+        if asked.get("seen") != answer["stamp"] and key is None:
+            answer["view"] = board.overview(lambda key: None)
+        elif asked.get("seen") != answer["stamp"] and key is not None and shown:
+            answer["view"] = await self._in_turn(partial(self._asset, key))
+        text = json.dumps(answer | {"now": time.time()}, allow_nan=False)
+        return Response(text, media_type="application/json", headers=HEADERS)
+
+    def _asset(self, key: str) -> View:
+        ending = self._runner.describe(key) if self._endings is None else self._endings[key]
+        return self._board.view(key, ending)
+
+    async def _accept(self, request: Request) -> Response:
+        try:
+            await self._in_turn(partial(self._accept_now, request.query_params.get("key", NO_KEY)))
+        except InputError as error:
+            return PlainTextResponse(str(error), 400, HEADERS)
+        return Response(status_code=204, headers=HEADERS)
+
+    def _accept_now(self, key: str) -> None:
+        if self._endings is not None:
+            raise InputError("The run has ended. If it has a --state, use streamsvm accept.")
+        self._runner.accept(key)
+
+    def _measure(self, request: Request) -> Response:
+        text = generate_latest(self._metrics)
+        return Response(text, media_type=CONTENT_TYPE_LATEST, headers=HEADERS)
