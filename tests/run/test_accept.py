@@ -149,3 +149,20 @@ def test_a_monitor_with_a_new_rate_judges_as_one_that_always_had_it():
     with pytest.raises(ValueError, match="false_alarm_rate"):
         changed.false_alarm_rate = 2
     np.testing.assert_equal(changed.stream(X[256:]).threshold, always.stream(X[256:]).threshold)
+
+
+def test_a_request_whose_save_fails_is_withdrawn(run, plant, monkeypatch):
+    def full(*arguments, **options):
+        raise OSError("No space left on device")
+
+    run(*plant.command)
+    monkeypatch.setattr(accepting.model_file, "write", full)
+    assert run("accept", plant.state, "--key", "a").exit_code == 1
+    assert sorted(path.name for path in plant.state.iterdir()) == ["lock", "state.npz"]
+
+
+def test_inspect_counts_alike_in_a_state_and_in_its_saved_models(run, plant, tmp_path):
+    run(*plant.command, "--save-model", tmp_path / "m.npz")
+    shown = run("inspect", plant.state).stdout
+    assert shown == run("inspect", tmp_path / "m.npz").stdout
+    assert f"alarmed rows {pd.read_csv(plant.out).alarm.sum()} " in " ".join(shown.split())

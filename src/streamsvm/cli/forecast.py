@@ -103,7 +103,7 @@ def forecast(request: Request) -> None:
         if request.steps and known:
             raise InputError(
                 f"--steps has no future values of {listed([features[k] for k in known])}; "
-                "set --known none to use only their past."
+                f"{'train with' if origin else 'set'} --known none to use only their past."
             )
         from streamsvm import DirectionForecaster, Forecaster
         from streamsvm.console.forecast_page import ForecastPage

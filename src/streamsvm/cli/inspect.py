@@ -65,6 +65,8 @@ def _of_monitors(jobs: Iterable[tuple[str, Any]], keyed: bool) -> list[tuple[str
         alarms += job.tally.alarms
         ended += job.tally.events.counts
         lasting += [(key, event) for event in job.glance().open]
+        if job.tally.events.still_open:  # its input has ended, so the tally has those too
+            ended -= Counter(event.kind for event in job.glance().open)
     lasting.sort(key=lambda pair: -pair[1].severity)
     lines = [
         f"{key}: {sentence(event, row='its row')}" if keyed else sentence(event)

@@ -117,24 +117,36 @@ def accept(folder: Path, key: str | None, patience: float) -> list[str]:
             f"The state in {folder} is another user's, whose run could not read what you write. "
             f"Put sudo -u '#{owner}' before the command."
         )
-    request, deadline = folder / f"{secrets.token_hex(8)}{REQUEST}", monotonic() + patience
+    request = folder / f"{secrets.token_hex(8)}{REQUEST}"
     _write(request, {"key": key})
-    while request.exists():
-        with contextlib.suppress(filelock.Timeout), checkpoint.lock(folder):
-            _serve_stopped(folder)
-            break
-        if monotonic() > deadline:
-            raise OSError(
-                f"The run has not answered in {patience:g} s; it may be waiting for its input to "
-                "begin. The request stays, and is applied when the run goes on or is restarted. "
-                f"To withdraw it, delete {request}."
-            )
-        sleep(POLL / 2)
+    try:
+        answered = _wait_for(request, monotonic() + patience)
+    except BaseException:  # after Ctrl-C or a failed save, it must not take effect some other day
+        request.unlink(missing_ok=True)
+        raise
+    if not answered:
+        raise OSError(
+            f"The run has not answered in {patience:g} s; it may be waiting for its input to "
+            "begin. The request stays, and is applied when the run goes on or is restarted. "
+            f"To withdraw it, delete {request}."
+        )
     answer = json.loads(request.with_suffix(ANSWER).read_bytes())
     request.with_suffix(ANSWER).unlink()
     if answer.get("refused"):
         raise InputError(*answer["lines"])
     return list(answer["lines"])
+
+
+def _wait_for(request: Path, deadline: float) -> bool:
+    """Wait for the run to answer, or answer in its place as soon as none holds the lock."""
+    while request.exists():
+        with contextlib.suppress(filelock.Timeout), checkpoint.lock(request.parent):
+            _serve_stopped(request.parent)
+            break
+        if monotonic() > deadline:
+            return False
+        sleep(POLL / 2)
+    return True
 
 
 def _serve_stopped(folder: Path) -> None:

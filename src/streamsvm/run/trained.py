@@ -208,9 +208,10 @@ class Trained(Listener):
             self.seeds[key if request.by else NO_KEY] = to_tree(job)
         self.notes = [f"Starting from {len(models):,} model{'s' * (len(models) > 1)} in {path}."]
         if alarmed:
+            which = f" in {alarmed:,} of them" * (len(models) > 1)
             self.notes.append(
-                f"Training ended with an alarm open in {alarmed:,} of them. Any change that a "
-                "monitor had adapted to now counts as normal."
+                f"Training ended with an alarm open{which}. Any change that the monitor had "
+                "adapted to now counts as normal."
             )
 
 
