@@ -7,6 +7,8 @@ from subprocess import DEVNULL, PIPE
 import numpy as np
 import pytest
 
+from streamsvm.run.notify.message import Message
+from streamsvm.run.notify.receiver import Receiver
 from tests.run.commands import ended, start, until
 from tests.run.notify.servers import SECRET, Broker, Webhook, running
 
@@ -61,6 +63,16 @@ def test_an_accept_while_stopped_is_told_by_the_next_run(run, hook, tmp_path):
     assert cleared.split()[:2] == ["CLEARED", opened.split()[1]]
     assert cleared.endswith("accepted as normal.")
     assert os.name != "posix" or (tmp_path / "state/messages.sqlite").stat().st_mode & 0o077 == 0
+
+
+def test_a_name_is_neither_markup_nor_a_mention(hook):
+    message = Message("1", "open", "in", "<b>@all</b>\r\nBcc: x", "Text.")
+    assert Receiver(f"{hook.url}?format=html", 1).send(message)
+    assert Receiver(f"mmost://127.0.0.1:{hook.server_port}/token", 2).send(message)
+    page, chat = hook.posts
+    assert "&lt;b&gt;@all" in page["message"]
+    assert page["title"] == "streamsvm open: b all b Bcc x"
+    assert "@all" not in chat["text"] and "@\N{ZERO WIDTH SPACE}all" in chat["text"]
 
 
 def test_history_in_a_pipe_tells_only_what_is_open(hook):

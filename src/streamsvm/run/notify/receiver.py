@@ -9,6 +9,9 @@ from streamsvm.run.notify.message import CLEARED, OVER, Message
 
 _LOGS_WITH_URLS = ("apprise", "urllib3", "requests", "requests_oauthlib", "oauthlib", "paho")
 
+_VERBATIM = ("json", "form", "xml", "mqtt", "mailto")
+"""In other services a name such as @all could call people, and no escape prevents that."""
+
 
 class Receiver:
     """Where messages go. `name` is fit to be shown."""
@@ -48,7 +51,10 @@ class Receiver:
     def send(self, message: Message) -> bool:
         """Try once, and say whether the message was taken."""
         tone = {CLEARED: "success", OVER: "info"}.get(message.state, "warning")
+        body = message.body()
+        if not self._url.startswith(_VERBATIM):
+            body = body.replace("@", "@\N{ZERO WIDTH SPACE}")
         try:
-            return bool(self._apprise.notify(message.body(), message.title(), tone))
+            return bool(self._apprise.notify(body, message.title(), tone))
         except Exception:  # whatever it says may quote the URL
             return False
