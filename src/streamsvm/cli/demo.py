@@ -1,6 +1,6 @@
 """``streamsvm demo``."""
 
-import socket
+from typing import TYPE_CHECKING
 
 import click
 from rich import box
@@ -10,10 +10,13 @@ from rich.table import Table
 from streamsvm.cli import showing
 from streamsvm.cli.messages import run_with_progress
 
+if TYPE_CHECKING:
+    from streamsvm.console.live import LivePages
+
 
 @click.command()
 @showing.serve
-def demo(serve: socket.socket | None) -> None:
+def demo(serve: "LivePages | None") -> None:
     """Forecast two real series and monitor a simulated plant.
 
     With --serve, monitor a simulated fleet of pumps instead, live, while faults arrive.

@@ -1,6 +1,5 @@
 """``streamsvm demo --serve``: the console on a simulated fleet."""
 
-import socket
 import time
 from collections.abc import Sequence
 
@@ -10,6 +9,7 @@ from streamsvm import Monitor, clock
 from streamsvm.cli import showing
 from streamsvm.cli.messages import say
 from streamsvm.console.board import Board
+from streamsvm.console.live import LivePages
 from streamsvm.console.monitor_page import MonitorPage
 from streamsvm.console.wording import Input
 from streamsvm.datasets import plant
@@ -44,14 +44,15 @@ class Pumps(Source):
         return Batch(Rows(X, None, at), [*plant.PUMPS] * len(minutes), _written(at.tolist()), {})
 
 
-def serve_fleet(port: socket.socket) -> None:
+def serve_fleet(live: LivePages) -> None:
     """Monitor the pumps until Ctrl-C."""
     job = MonitorJob(Monitor(), plant.SENSORS)
     source = Input("a simulated fleet", "pump", _written, lambda example: 0.0)
     board = Board(MonitorPage(plant.SENSORS), source)
     with signals.stopping() as stop:
         runner = Runner(Pumps(), Fleet([Executor(Jobs(job, True))]), {"pages": board}, stop=stop)
-        with showing.served(port, board, runner):
+        live.attach(board, runner)
+        with showing.serving(live):
             say(f"{1 / PACE:g} simulated minutes pass each second. Ctrl-C stops it.")
             runner.run()
 

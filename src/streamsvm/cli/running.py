@@ -83,7 +83,8 @@ def run_options(command: Callable[[Request], None]) -> Callable[..., None]:
 @contextlib.contextmanager
 def opened(request: Request) -> Iterator["TableRun"]:
     """Open a run, and end quietly if it is stopped early or its only reader has seen enough."""
-    with signals.stopping() as stop, contextlib.ExitStack() as stack:
+    serving = showing.serving(request.serve, request.state)
+    with signals.stopping() as stop, serving, contextlib.ExitStack() as stack:
         from streamsvm.run.table_run import TableRun
 
         try:
@@ -119,18 +120,16 @@ def reported(
     if run.saved:
         say(f"Resuming after row {runner.rows:,}.")
     hidden = table.live or (request.out == "-" and sys.stdout.isatty())
-    with showing.shown(run, runner, page):
-        with progress_bar("Running", hidden) as source.progress:
-            start, earlier = perf_counter(), runner.rows
-            yield runner
-        _close(
-            run, runner, summary.speed_line(runner.rows - earlier, perf_counter() - start), lines
-        )
-        if request.serve and not table.live:
-            run.stack.close()
-            say("The console stays until Ctrl-C.")
-            while not run.stop.wait(0.2):  # on Windows, a wait without end hears no signal
-                pass
+    showing.show(run, runner, page)
+    with progress_bar("Running", hidden) as source.progress:
+        start, earlier = perf_counter(), runner.rows
+        yield runner
+    _close(run, runner, summary.speed_line(runner.rows - earlier, perf_counter() - start), lines)
+    if request.serve and not table.live:
+        run.stack.close()
+        say("The console stays until Ctrl-C.")
+        while not run.stop.wait(0.2):  # on Windows, a wait without end hears no signal
+            pass
 
 
 def _close(run: "TableRun", runner: "Runner", speed: str, lines: Lines) -> None:

@@ -5,18 +5,20 @@ runner empties between two batches. The overview and the metrics need none, and 
 """
 
 import asyncio
-import json
+import socket
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
+from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from queue import SimpleQueue
 from threading import Lock
 from typing import Any
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from streamsvm.console import pages
@@ -26,29 +28,41 @@ from streamsvm.console.views import View
 from streamsvm.errors import InputError
 from streamsvm.run.fleet import NO_KEY, Ending
 from streamsvm.run.runner import Listener, Runner
-from streamsvm.web.server import HEADERS
+from streamsvm.web.server import HEADERS, LocalServer, new_token
 
-PUBLIC = ["/metrics"]
+TOKEN_FILE = "console.token"
 
 
 class LivePages(Listener):
-    """Answers a run's `routes`, and goes on showing its end."""
+    """Serves on a socket from `listen`: before the run has begun, during it, and after its end."""
 
-    def __init__(self, board: Board, runner: Runner, sender: Any = None) -> None:
-        self._board, self._runner, self._metrics = board, runner, Metrics(board, sender)
+    _board: Board
+
+    def __init__(self, listener: socket.socket) -> None:
+        self._listener, self._metrics = listener, Metrics()
         self._asked: SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = SimpleQueue()
+        self._runner: Runner | None = None
         self._endings: Mapping[str, Ending] | None = None
         self._turn, self._began = Lock(), time.time()
 
-    def routes(self) -> list[Route]:
-        """Return what to serve."""
-        return [
+    def attach(self, board: Board, runner: Runner, sender: Any = None) -> None:
+        """Show this run. `sender` counts its messages, if it has any."""
+        self._board, self._metrics, self._runner = board, Metrics(board, sender), runner
+        runner.add("live", self)
+
+    @contextmanager
+    def serving(self, state: str | None) -> Iterator[str]:
+        """Serve in the background, and give the address. A state folder keeps it the same."""
+        routes = [
             Route("/", self._page),
             Route("/charts.js", self._library),
             Route("/view", self._view),
             Route("/accept", self._accept, methods=["POST"]),
             Route("/metrics", self._measure),
         ]
+        server = LocalServer(self._listener, routes, ["/metrics"], state and _token(Path(state)))
+        with server.in_background():
+            yield server.address
 
     def pause(self, saved: bool = False) -> None:
         """Answer the requests that wait."""
@@ -69,14 +83,15 @@ class LivePages(Listener):
     async def _in_turn(self, work: Callable[[], Any]) -> Any:
         future: Future[Any] = Future()
         self._asked.put((future, work))
-        if self._endings is not None:
+        if not self._runner or self._endings is not None:
             self.pause()
         return await asyncio.wrap_future(future)
 
     def _page(self, request: Request) -> Response:
-        charts = "key" in request.query_params or not self._board.input.by
-        library = f"charts.js?token={request.query_params['token']}" if charts else None
-        return HTMLResponse(pages.html(self._board.page.KIND, None, library), headers=HEADERS)
+        overview = self._runner and self._board.input.by and "key" not in request.query_params
+        library = None if overview else f"charts.js?token={request.query_params['token']}"
+        kind = self._board.page.KIND if self._runner else "Console"
+        return HTMLResponse(pages.html(kind, None, library), headers=HEADERS)
 
     def _library(self, request: Request) -> Response:
         kept = HEADERS | {"Cache-Control": "private, max-age=3600"}
@@ -84,6 +99,8 @@ class LivePages(Listener):
 
     async def _view(self, request: Request) -> Response:
         """Say how the run stands, and give the view unless it is the one that was `seen`."""
+        if not self._runner:
+            return JSONResponse({"stamp": "", "came": None, "now": time.time()}, headers=HEADERS)
         board, asked = self._board, request.query_params
         key = asked.get("key") if board.input.by else NO_KEY
         standings = board.standings.copy()
@@ -99,10 +116,10 @@ class LivePages(Listener):
             answer["view"] = board.overview(lambda key: None)
         elif asked.get("seen") != answer["stamp"] and key is not None and shown:
             answer["view"] = await self._in_turn(partial(self._asset, key))
-        text = json.dumps(answer | {"now": time.time()}, allow_nan=False)
-        return Response(text, media_type="application/json", headers=HEADERS)
+        return JSONResponse(answer | {"now": time.time()}, headers=HEADERS)
 
     def _asset(self, key: str) -> View:
+        assert self._runner
         ending = self._runner.describe(key) if self._endings is None else self._endings[key]
         return self._board.view(key, ending)
 
@@ -114,10 +131,18 @@ class LivePages(Listener):
         return Response(status_code=204, headers=HEADERS)
 
     def _accept_now(self, key: str) -> None:
-        if self._endings is not None:
-            raise InputError("The run has ended. If it has a --state, use streamsvm accept.")
+        if not self._runner or self._endings is not None:
+            raise InputError("The run is not under way. If it has a --state, use streamsvm accept.")
         self._runner.accept(key)
 
     def _measure(self, request: Request) -> Response:
         text = generate_latest(self._metrics)
         return Response(text, media_type=CONTENT_TYPE_LATEST, headers=HEADERS)
+
+
+def _token(folder: Path) -> str:
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    (kept := folder / TOKEN_FILE).touch(0o600)
+    if not kept.stat().st_size:
+        kept.write_text(new_token())
+    return kept.read_text().strip()

@@ -43,13 +43,15 @@ _OWN: dict[str, list[_Family]] = {
 
 @dataclass
 class Metrics:
-    """Collects from a board and, if there is one, from the sender of messages."""
+    """Collects from a board and from the sender of messages, where there are such."""
 
-    board: Board
+    board: Board | None = None
     sender: Any = None
 
     def collect(self) -> Iterator[Metric]:
         """Yield each family; with --by, it has a sample for each key."""
+        if not self.board:
+            return
         standings, keyed = self.board.standings.copy(), bool(self.board.input.by)
         for kind, name, meaning, measure in (*_OF_BOTH, *_OWN[self.board.page.KIND]):
             family = kind(f"streamsvm_{name}", meaning, labels=["key"] * keyed)

@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import socket
 import stat
 from collections.abc import Collection, Hashable, Mapping
 from pathlib import Path
@@ -44,7 +43,7 @@ class Request:
     labels: str | None = None
     events: str | None = None
     steps: int = 0
-    serve: socket.socket | None = None
+    serve: Any = None  # the live pages, which hold their port
     save_model: str | None = None
     start_from: str | None = None
     notify: Collection[str] = dataclasses.field(default=(), repr=False)  # URLs, with secrets
