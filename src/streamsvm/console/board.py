@@ -125,7 +125,8 @@ class Board(Listener):
         count = len(results.status)
         numbers, self._rows = self._rows + 1 + np.arange(count), self._rows + count
         at = np.full(count, np.nan) if rows.at is None else rows.at
-        return np.column_stack([at, numbers, *self.page.columns(results, rows)])
+        columns = np.column_stack([at, numbers, *self.page.columns(results, rows)])
+        return np.ascontiguousarray(columns)  # or each key's `take` would copy them all
 
     def _line(self, key: str, standing: Standing) -> Line:
         line = self.page.line(standing.glance, Wording(self.input, self._histories[key]))
