@@ -23,18 +23,15 @@ def axis(times: Floats, first_rows: Floats, last_rows: Floats, offset: float | N
     buckets, trusted = np.arange(len(times)), _trusted(times)
     shown = np.full(len(times), np.nan)
     timed = np.count_nonzero(~np.isnan(times))
-    untimed_end = np.isnan(times[-2:]).all()  # such as forecasts past the last row
-    if untimed_end or len(trusted) < IN_ORDER * timed or np.ptp(times[trusted]) == 0:
-        known = np.flatnonzero(~np.isnan(first_rows))
-        x = (
-            np.interp(buckets, [-1, *known], [0, *first_rows[known]])
-            if len(known)
-            else buckets + 1.0
-        )
-        label, breaks, shown = "Row", [], times
+    ordered = timed > 0 and len(trusted) >= IN_ORDER * timed and np.ptp(times[trusted]) > 0
+    x = _spread(times, trusted) if ordered else buckets + 1.0
+    breaks = _gaps(x) if ordered else []
+    if ordered and not np.isnan(times[-1]):  # forecasts past the last row may have no time
+        label, shown[trusted] = "Time", times[trusted]
     else:
-        x, shown[trusted] = np.interp(buckets, trusted, times[trusted]), times[trusted]
-        label, breaks = "Time", _gaps(x)
+        label, shown = "Row", times
+        known = np.flatnonzero(~np.isnan(first_rows))
+        x = _spread(first_rows, known) if len(known) > 1 else np.fmax(first_rows, buckets + 1.0)
     dates = bool(timed) and clock.is_date(float(np.nanmax(abs(shown))))
     shift = (offset or 0.0) * dates
     return {
@@ -46,6 +43,14 @@ def axis(times: Floats, first_rows: Floats, last_rows: Floats, offset: float | N
         "rows": extremes(first_rows, last_rows),
         "breaks": breaks,
     }
+
+
+def _spread(values: Floats, known: Ints) -> Floats:
+    """Return the values at the known places; others lie evenly between, or go on past the ends."""
+    places = np.arange(len(values))
+    pace = np.median(np.diff(values[known]) / np.diff(known))
+    beyond = places - places.clip(known[0], known[-1])
+    return np.asarray(np.interp(places, known, values[known]) + pace * beyond)
 
 
 def _trusted(times: Floats) -> Ints:

@@ -106,7 +106,7 @@ class Board(Listener):
         kept.settle()
         wording, line = Wording(self.input, kept), self._line(key, standing)
         return self.page.view(kept, ending, wording) | {
-            "subject": self.page.subject(self.input.name) + f", {by} {key}" * bool(by),
+            "subject": self.page.subject(self.input.name) + f", {by} {key or '(blank)'}" * bool(by),
             "key": key,
             "now": line._asdict() | {"rank": None, "last_time": kept.last_time},
             "axis": kept.axis(wording.offset),

@@ -54,7 +54,9 @@ function eventCard() {
   const own = new Timeline(charts, false), locate = h("button", {}, "Show in the run");
   let last = null;
   function update(event) {
-    if (last === (last = JSON.stringify(event))) return;
+    const content = JSON.stringify(event);
+    if (content === last) return;
+    last = content;
     renew(head, [
       h("b", { class: `state ${event.tone}` }, event.open ? `${event.kind}, open` : event.kind),
       h("p", { class: "sentence" }, event.sentence),
@@ -63,5 +65,5 @@ function eventCard() {
     Object.assign(locate, { hidden: !event.rows, onclick: () => timeline.showRows(...event.rows) });
     if (event.plots.length) own.show(event.axis, event.plots);
   }
-  return { node: h("li", {}, head, h("div", { class: "beside" }, facts, locate), charts), update };
+  return { node: h("li", {}, head, h("div", { class: "beside" }, facts, locate), charts), update, drop: () => own.drop() };
 }

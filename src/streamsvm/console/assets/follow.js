@@ -3,7 +3,7 @@
 import { $, say } from "dom";
 
 const EVERY = 700; // milliseconds between questions, or more if answers are slow
-const MOST_SHARE = 0.1, PATIENCE = 60_000;
+const MOST_SHARE = 0.1, SLOW = 5000, PATIENCE = 60_000;
 
 const asked = new URLSearchParams(location.search);
 
@@ -40,8 +40,10 @@ export async function follow(show) {
   let seen = null, view = null;
   for (;;) {
     const start = performance.now();
+    const slow = setTimeout(tell, SLOW, "Waiting for the run to answer", "");
     const reply = await fetch(address("view", { key: asked.get("key"), seen }), { signal: AbortSignal.timeout(PATIENCE) }).catch(() => null);
     const run = reply?.ok ? await reply.json().catch(() => null) : null;
+    clearTimeout(slow);
     const waited = run?.view?.assets ? performance.now() - start : 0;
     if (run) {
       const last = run.came ? `last row ${age(run.came, run.now)}` : "no row since the start";

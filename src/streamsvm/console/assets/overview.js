@@ -10,6 +10,7 @@ export function showOverview(view, live) {
   const [by, ...figures] = view.headings;
   const wanted = $("find").value.trim().toLowerCase();
   const found = view.assets.filter(([key]) => key.toLowerCase().includes(wanted));
+  $("no-assets").hidden = found.length > 0 || !wanted;
   const timed = Boolean(live) || view.assets.some((asset) => asset[7]);
   const heading = (text, kind) => h("th", { class: kind, scope: "col" }, text);
   renew($("assets").tHead.rows[0], [

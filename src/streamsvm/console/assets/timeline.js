@@ -10,6 +10,7 @@ const dark = matchMedia("(prefers-color-scheme: dark)");
 
 const swatch = (layer) => h("i", { class: `swatch ${layer.shape} ${layer.style}`, style: `--colour: var(${colourName(layer.style)})` });
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+const median = (values) => values.toSorted((a, b) => a - b)[(values.length - 1) >> 1];
 
 function firstFrom(values, least) {
   const place = values.findIndex((value) => value >= least);
@@ -18,7 +19,7 @@ function firstFrom(values, least) {
 
 export class Timeline {
   range = null; // of the axis, while zoomed
-  cursor = null;
+  cursor = null; // a bucket
   charts = [];
 
   /** The run's own timeline, unlike an event's, is `main`: taller, and with buttons. */
@@ -29,11 +30,23 @@ export class Timeline {
     const zoomer = (text, name, factor) => h("button", { click: () => this.scale(factor), "aria-label": name }, text);
     node.append(this.list);
     if (main) node.append(h("footer", {}, this.note, h("div", {}, zoomer("+", "Zoom in", 0.5), zoomer("−", "Zoom out", 2), this.whole)));
-    dark.addEventListener("change", () => node.isConnected && this.draw());
+    dark.addEventListener("change", this.redraw);
+  }
+
+  redraw = () => this.axis && this.draw();
+
+  /** Let go of the listeners on the window, which would keep the charts in memory. */
+  drop() {
+    dark.removeEventListener("change", this.redraw);
+    for (const chart of this.charts) chart.drop();
   }
 
   show(axis, plots, width = 1) {
+    const row = this.cursor === null ? null : this.axis.rows.low[this.cursor];
+    if (axis.label !== this.axis?.label) this.range = null;
     this.axis = { ...axis, x: unpacked(axis.x), times: unpacked(axis.times), rows: withExtremes(axis.rows), breaks: new Set(axis.breaks) };
+    // Buckets merge as a run grows, so the cursor goes by its row.
+    if (row !== null) this.cursor = firstFrom(this.axis.rows.high, row);
     this.dated = axis.dates && axis.label === "Time";
     this.xs = this.dated ? Array.from(this.axis.x, dateText) : this.axis.x;
     say(this.note, width > 1 ? `${HELP} Each point spans ${width.toLocaleString("en")} rows, from their least value to their greatest.` : HELP);
@@ -45,7 +58,7 @@ export class Timeline {
     const head = h("header"), surface = h("div"), rule = h("div", { class: "rule", hidden: "" });
     const readout = h("div", { class: "readout", "aria-live": "polite", hidden: "" });
     const area = h("div", { class: "plot", tabindex: 0, role: "group" }, surface, rule, readout);
-    const chart = { node: h("section", {}, head, area), area, surface, rule, readout };
+    const chart = { node: h("section", {}, head, area), area, surface, rule, readout, drop: () => Plotly.purge(surface) };
     chart.update = (plot) => {
       chart.plot = { ...plot, layers: plot.layers.map(withExtremes) };
       area.setAttribute("aria-label", `${plot.title}. ${HELP}`);
@@ -57,7 +70,7 @@ export class Timeline {
     area.addEventListener("blur", () => this.point(chart, null));
     area.addEventListener("keydown", (event) => this.press(chart, event));
     // Plotly covers the page while a button is down, so the browser's own double click is lost.
-    area.addEventListener("mousedown", (event) => event.detail === 2 && this.zoom(null), { capture: true });
+    area.addEventListener("mousedown", (event) => event.detail > 1 && this.zoom(null), { capture: true });
     return chart;
   }
 
@@ -73,7 +86,7 @@ export class Timeline {
     const [first, last] = this.shown, [start, end] = this.ends, { label, zone, breaks } = this.axis;
     const margin = this.range ? 0 : (end - start) / 200 || 1;
     const range = [start - margin, end + margin];
-    const look = { gridcolor: colour("--grid"), zeroline: false, automargin: true, exponentformat: "e", minexponent: 12, separatethousands: true };
+    const look = { gridcolor: colour("--grid"), zeroline: false, automargin: true, ticklabelstandoff: 4, exponentformat: "e", minexponent: 12, separatethousands: true };
     this.drawnRange = range;
     this.whole.disabled = !this.range;
     for (const chart of this.charts) {
@@ -84,14 +97,14 @@ export class Timeline {
         xaxis: { ...look, type: this.dated ? "date" : "linear", range: this.dated ? range.map(dateText) : [...range], title: { text: name, standoff: 4 } },
         yaxis: { ...look, type: floor ? "log" : "linear", rangemode: zero ? "tozero" : "normal", fixedrange: true, nticks: floor ? 4 : 7, minorloglabels: "complete" },
         yaxis2: { overlaying: "y", range: [0, 1], visible: false, fixedrange: true },
-        margin: { l: 56, r: 14, t: 6, b: 36 },
+        margin: { l: 60, r: 14, t: 6, b: 36 },
         font: { family: getComputedStyle(document.body).fontFamily, size: 11, color: colour("--soft") },
         paper_bgcolor: "transparent", plot_bgcolor: "transparent", showlegend: false, hovermode: false,
         dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
       }, { displayModeBar: false, doubleClick: false, showTips: false, showAxisRangeEntryBoxes: false, responsive: true });
       if (fresh) chart.surface.on("plotly_relayout", (change) => this.dragged(chart, change));
     }
-    if (this.cursor !== null) this.point(this.pointed, Math.min(this.cursor, this.axis.x.length - 1));
+    if (this.cursor !== null) this.point(this.pointed, this.cursor);
   }
 
   dragged(chart, change) {
@@ -101,7 +114,8 @@ export class Timeline {
 
   zoom(range) {
     const { x } = this.axis, [least, most] = [x[0], x.at(-1)];
-    const span = range && Math.max(range[1] - range[0], (LEAST_SHOWN * (most - least)) / x.length / 10);
+    const step = median(x.slice(1).map((value, i) => value - x[i]).filter(Boolean)) ?? 0;
+    const span = range && Math.max(range[1] - range[0], LEAST_SHOWN * step);
     const start = range && clamp((range[0] + range[1] - span) / 2, least, most - span);
     this.range = range && span < most - least ? [start, start + span] : null;
     this.draw();
@@ -135,7 +149,6 @@ export class Timeline {
     const { low, high } = layers.find((layer) => layer.sought) ?? layers.at(-1);
     const near = all.filter((i) => away(i) <= REACH && !Number.isNaN(low[i]));
     if (!near.length) return best(all, (i) => -away(i));
-    const median = (values) => values.toSorted((a, b) => a - b)[(values.length - 1) >> 1];
     const middle = median(near.map((i) => high[i]));
     const height = (i) => Math.max(high[i] - middle, floor ? 0 : middle - low[i]);
     const peak = best(near, height);
@@ -145,7 +158,7 @@ export class Timeline {
   press(chart, event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const [first, last] = this.shown, { x } = this.axis, jump = Math.max(Math.round((last - first) / 10), 2);
-    const at = this.cursor ?? first, step = this.cursor === null ? 0 : event.shiftKey ? jump : 1;
+    const at = this.cursor ?? firstFrom(x, this.ends[0]), step = this.cursor === null ? 0 : event.shiftKey ? jump : 1;
     const to = { ArrowLeft: at - step, ArrowRight: at + step, PageUp: at - jump, PageDown: at + jump, Home: 0, End: x.length }[event.key];
     const factor = { "+": 0.5, "=": 0.5, "-": 2, Escape: Infinity }[event.key];
     if (to === undefined && !factor) return;

@@ -15,10 +15,12 @@ export function withExtremes(packed) {
 export const dateText = (seconds) => new Date(Math.round(1000 * seconds)).toISOString().replace("T", " ").replace(/(\.000)?Z$/, "");
 export const dateSeconds = (text) => Date.parse(`${text.replace(" ", "T")}${"0000-01-01T00:00".slice(text.length)}Z`) / 1000;
 
+const TYPED = 13; // a number with no more digits was hardly computed
+
 /** Write a number as its file did or, if it was computed, finely enough for values of this spread. */
 export function numberText(value, spread = 0) {
-  const typed = Number(value.toPrecision(11)) === value;
-  const digits = typed ? 11 : Math.min(Math.max(Math.ceil(Math.log10(Math.abs(value) / (spread || Math.abs(value)))) + 4, 4), 15);
+  const typed = Number(value.toPrecision(TYPED)) === value, above = (unit) => Math.ceil(Math.log10(Math.abs(value) / unit));
+  const digits = typed ? TYPED : Math.min(Math.max(4, above(0.1), spread ? above(spread) + 4 : 0), 15);
   const rounded = Number(value.toPrecision(digits)), size = Math.abs(rounded);
   return size && (size < 1e-6 || size >= 1e16) ? rounded.toExponential() : rounded.toLocaleString("en", { maximumSignificantDigits: 15 });
 }

@@ -33,14 +33,20 @@ export function renew(node, children) {
 
 const parts = new WeakMap();
 
-/** Keep one part, `{ node, update }`, in a list for each item, and return them. `make` gives a new one. */
+/** Keep one part, `{ node, update, drop? }`, in a list for each item, and return them. `make` gives a new one. */
 export function keyed(list, items, keyOf, make) {
   const old = parts.get(list) ?? new Map();
   const now = new Map(items.map((item) => [keyOf(item), old.get(keyOf(item)) ?? make()]));
-  for (const [key, part] of old) if (!now.has(key)) part.node.remove();
+  for (const [key, part] of old) {
+    if (now.has(key)) continue;
+    part.drop?.();
+    part.node.remove();
+  }
   parts.set(list, now);
   return items.map((item, i) => {
     const part = now.get(keyOf(item));
+    // A node that is moved loses the focus, so the others move around it.
+    while (list.children[i] !== part.node && part.node.contains(document.activeElement)) list.append(list.children[i]);
     if (list.children[i] !== part.node) list.insertBefore(part.node, list.children[i] ?? null);
     part.update(item);
     return part;
