@@ -1,33 +1,53 @@
-"""A Lab served from this process, and the Chromium that drives it. The tests use both too."""
+"""A Lab served from this process, and the browsers that drive it. The tests use both too."""
 
 import os
 import shutil
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from marionette_driver.marionette import Marionette
     from playwright.sync_api import Browser
 
     from streamsvm.lab.scenes import Scene
 
-_NAMES = ("chromium", "chromium-browser", "google-chrome")
-_OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+_PROGRAMS = {
+    "Chromium": ("chromium", "chromium-browser", "google-chrome"),
+    "Firefox": ("firefox-esr", "firefox"),
+}
+
+# Neither browser can look up a name, so its own services reach nobody.
+_CHROMIUM_OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--no-proxy-server",
+]
+_FIREFOX_OFFLINE = {
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,
+    "network.proxy.type": 0,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+}
 
 
-def executable() -> str | None:
-    """Return the browser that STREAMSVM_CHROMIUM names or, without it, one on PATH."""
-    named = os.environ.get("STREAMSVM_CHROMIUM")
-    return next(filter(None, map(shutil.which, [named] if named else _NAMES)), None)
+def executable(name: str = "Chromium") -> str | None:
+    """Return the browser that STREAMSVM_CHROMIUM or STREAMSVM_FIREFOX names, or one on PATH."""
+    named = os.environ.get(f"STREAMSVM_{name.upper()}")
+    return next(filter(None, map(shutil.which, [named] if named else _PROGRAMS[name])), None)
 
 
-def missing() -> str | None:
-    """Say why no browser can be driven, or return None if one can."""
-    if not all(map(find_spec, ("playwright", "starlette", "uvicorn"))):
+def missing(name: str = "Chromium") -> str | None:
+    """Say why a browser cannot be driven, or return None if it can."""
+    if not all(map(find_spec, ("playwright", "marionette_driver", "starlette", "uvicorn"))):
         return 'the dev extra is not installed; run pip install ".[dev]"'
-    if executable() is None:
-        return "no Chromium was found; put it on PATH, or name it in STREAMSVM_CHROMIUM"
+    if executable(name) is None:
+        return f"no {name} was found; put it on PATH, or name it in STREAMSVM_{name.upper()}"
     return None
 
 
@@ -36,12 +56,34 @@ def chromium() -> "Iterator[Browser]":
     """Start a headless Chromium."""
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable(), args=_OFFLINE)
-        try:
-            yield browser
-        finally:
-            browser.close()
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=executable(), args=_CHROMIUM_OFFLINE) as browser,
+    ):
+        yield browser
+
+
+@contextmanager
+def firefox() -> "Iterator[Marionette]":
+    """Start a headless Firefox. Playwright can drive only its own build."""
+    from marionette_driver.marionette import Marionette
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    browser = Marionette(
+        port=port,
+        bin=executable("Firefox"),
+        app="fxdesktop",
+        headless=True,
+        prefs=_FIREFOX_OFFLINE,
+        app_args=["-remote-allow-system-access"],  # to read the pages' errors
+        gecko_log=os.devnull,
+    )
+    try:
+        browser.start_session()
+        yield browser
+    finally:
+        browser.cleanup()
 
 
 @contextmanager

@@ -10,6 +10,8 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import streamsvm
+from benchmarks import browser
+from tests.tab import tabs
 
 # The benchmarks are tested here but are no part of the installed package.
 sys.path.append(str(Path(__file__).parents[1]))
@@ -45,3 +47,30 @@ def _one_thread():
     """Keep BLAS to one thread: on small matrices its threads only wait for each other."""
     with threadpool_limits(1):
         yield
+
+
+def _require(name):
+    if reason := browser.missing(name):
+        (pytest.fail if os.environ.get("STREAMSVM_REQUIRE_BROWSER") else pytest.skip)(reason)
+
+
+# Playwright keeps an event loop running, which must end before another module's tests begin.
+@pytest.fixture(scope="module")
+def chromium():
+    _require("Chromium")
+    with browser.chromium() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def firefox():
+    _require("Firefox")
+    with browser.firefox() as started:
+        yield started
+
+
+@pytest.fixture
+def visit(chromium):
+    """Opens tabs, in a zone far from UTC."""
+    with tabs(chromium, reduced_motion="reduce", timezone_id="America/Los_Angeles") as visit:
+        yield visit

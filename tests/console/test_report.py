@@ -1,89 +1,100 @@
-"""The reports of a forecast and of a monitor, in Chromium."""
+"""A fleet's report, read in Chromium."""
 
-from contextlib import contextmanager
-from io import StringIO
-
-import numpy as np
-import pandas as pd
 import pytest
-from click.testing import CliRunner
 
-from streamsvm.cli import main
+from streamsvm.console.episodes import BEFORE
+from tests.console.pages import Chart, fleet, plant, report
 
-NAME = '</script><i id="markup">NOx & "co"'
-
-
-@contextmanager
-def on_a_phone(chromium, path):
-    """Open a page, which must fit the screen, raise no error and load nothing."""
-    with chromium.new_page(viewport={"width": 390, "height": 900}) as page:
-        problems, requests = [], []
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(path.as_uri())
-        yield page
-        assert page.evaluate("document.documentElement.scrollWidth") == 390
-    assert problems == []
-    assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+MARKUP = '</script><i id="markup">$$x$$ & "co" \'s'
+RIGHT_TO_LEFT = "مضخة ٣"
+KEYS = {
+    "calm": (slice(0), 0),
+    "": (slice(0), 0),
+    RIGHT_TO_LEFT: (slice(300, 310), 40),
+    MARKUP: (slice(380, 400), 12),
+}
 
 
-def test_the_report_reads_out_zooms_and_loads_nothing(chromium, tmp_path):
-    from playwright.sync_api import expect
-
-    times, y = pd.date_range("2024-01-01", periods=480, freq="h"), np.arange(480) % 24
-    table = pd.DataFrame({"time": times, NAME: y}).to_csv(index=False)
-    path = tmp_path / "run.html"
-    words = ["forecast", "-", "--target", NAME, "--time", "time", "--steps", "24"]
-    result = CliRunner().invoke(main, [*words, "--report", str(path)], input=table)
-
-    with on_a_phone(chromium, path) as page:
-        expect(page.locator("#subject")).to_have_text(f"{NAME} in standard input")
-        expect(page.locator("#markup")).to_have_count(0)
-        assert f"error {page.locator('.headline dd').first.inner_text()};" in result.stderr
-
-        values, errors = page.locator("#plot-0"), page.locator("#plot-1")
-        everything = "2024-01-01 to 2024-01-21 23:00"
-        expect(errors).to_contain_text(everything)
-        values.hover(position={"x": 150, "y": 200})
-        time, row = values.locator(".readout h3").inner_text().split("\nRow ")
-        assert pd.Timestamp(time) == times[int(row) - 1]
-        expect(values.locator(".readout p").nth(1)).to_have_text(f"Actual{y[int(row) - 1]}")
-
-        page.mouse.down()
-        values.hover(position={"x": 250, "y": 200})
-        page.mouse.up()
-        expect(errors).to_contain_text(f"{time} to ")
-        page.get_by_text("Show all").click()
-        expect(errors).to_contain_text(everything)
+@pytest.fixture(scope="module")
+def table():
+    table = fleet(KEYS)
+    table.loc[table.index[table.asset == RIGHT_TO_LEFT][270:274], "flow"] += 10
+    return table.rename(columns={"heat": f"{MARKUP} heat", "asset": "<b>asset"})
 
 
-def test_a_monitors_report_lists_events_with_their_sensors_and_zooms_to_them(chromium, tmp_path):
-    from playwright.sync_api import expect
+@pytest.fixture(scope="module")
+def run(table, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fleet")
+    return report(folder, table, "monitor", "--by", "<b>asset", name="<u>$$a$$ & 'b'.csv")
 
-    table = pd.DataFrame(np.random.default_rng(0).normal(size=(1600, 3)), columns=["a", NAME, "c"])
-    table["fault"] = 1 * (table.index >= 400)
-    table[NAME] += 12 * table.fault
-    path = tmp_path / "run.html"
-    words = ["monitor", "-", "--truth", "fault", "--report", str(path)]
-    result = CliRunner().invoke(main, words, input=table.to_csv(index=False))
-    rows = pd.read_csv(StringIO(result.stdout), index_col="row")
-    (renewed,) = rows.index[rows.status == "new normal"]
 
-    with on_a_phone(chromium, path) as page:
-        scores = page.locator("#plot-0")
-        expect(page.locator("#markup")).to_have_count(0)
-        expect(page.locator("#shares dt").first).to_have_text(NAME)
-        expect(page.locator(".headline dd").first).to_have_text(f"{rows.alarm[256:].mean():.1%}")
-        expect(scores.locator(".stretch")).to_have_count(2)
+def names(tab):
+    return tab.page.locator("#assets tbody th").all_text_contents()
 
-        title = f"New normal, row {renewed:,}"
-        expect(page.locator("#entries li", has_text=title).locator("dt")).to_have_text([NAME])
-        page.get_by_role("button", name=title).click()
-        expect(scores).to_be_in_viewport()
-        expect(page.locator("#whole")).to_be_enabled()
-        scores.press("ArrowLeft")
-        expect(scores.locator(".readout h3")).to_have_text(f"Row {renewed - 1:,}")
-        threshold, alarm, score = map(float, scores.locator(".readout b").all_inner_texts()[:3])
-        # The read-out rounds to a few digits.
-        assert threshold < alarm == score == pytest.approx(rows.score[renewed - 1], rel=1e-3)
+
+def open_asset(tab, name):
+    tab.page.get_by_role("link", name=name, exact=True).click()
+    tab.page.wait_for_selector("#timeline .js-plotly-plot")
+
+
+def test_the_overview_ranks_finds_and_links_both_ways(visit, run):
+    tab = visit(run[0])
+    assert names(tab)[:2] == [MARKUP, RIGHT_TO_LEFT]
+    assert [row[1] for row in tab.rows("#assets")] == ["Alarm", "Normal", "Normal", "Normal"]
+    tab.page.fill("#find", "CAL")
+    assert names(tab) == ["calm"]
+    tab.page.fill("#find", "no such")
+    assert tab.page.is_visible("#no-assets")
+    tab.page.fill("#find", "")
+    for key in KEYS:
+        open_asset(tab, key or "(blank)")
+        assert tab.page.text_content("#subject").endswith(f"asset {key or '(blank)'}")
+        tab.page.click("#back")
+    assert tab.page.url == run[0]
+
+
+def test_users_text_stays_text_and_fits_a_phone(visit, run):
+    tab = visit(run[0])
+    tab.page.set_viewport_size({"width": 390, "height": 800})
+    assert tab.page.title() == "Monitor: <u>$$a$$ & 'b'.csv"
+    assert tab.page.text_content("#assets thead th") == "<b>asset"
+    assert tab.count("#markup, u") == 0
+    assert tab.page.evaluate("document.documentElement.scrollWidth") == 390
+    open_asset(tab, MARKUP)
+    assert f"{MARKUP} heat" in tab.text("#sentence")
+    assert tab.text("#events h3") == tab.text("#shares dt") == f"{MARKUP} heat"
+    assert tab.count("#markup, u") == 0
+    assert tab.page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_events_come_worst_first_with_the_results_rows_and_readings(visit, run, table):
+    address, results = run
+    tab = visit(address)
+    open_asset(tab, RIGHT_TO_LEFT)
+    titles = tab.page.locator("#events li section:first-child h3")
+    assert titles.all_text_contents()[:2] == [f"{MARKUP} heat", "flow"]
+
+    first = results[results["<b>asset"] == RIGHT_TO_LEFT].iloc[300]
+    at = [first.time, f"Row {first.row:,}"]
+    assert f"{first.row:,} to " in tab.text("#events .facts")
+    tab.page.get_by_text("Show in the run").first.click()
+    assert Chart(tab).readout()["at"] == at
+    assert tab.page.is_enabled("button:text('Show all')")
+
+    chart = Chart(tab, "#events")
+    chart.press("Home")
+    readouts = (chart.press("ArrowRight") for _ in range(BEFORE + 1))
+    readout = next(each for each in readouts if "Event" in each)
+    assert readout["at"] == at
+    assert float(readout["Reading"]) == pytest.approx(first.reading, rel=1e-12)
+    assert float(readout["Expected"]) == pytest.approx(first.expected, rel=1e-3)
+
+
+def test_a_forecasts_page_is_one_file_that_agrees_with_the_results(visit, tmp_path):
+    table = plant(100).rename(columns={"heat": MARKUP})
+    address, results = report(tmp_path, table, "forecast", "--target", MARKUP, "--window", "20")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["plant.csv", "run.html"]
+    tab = visit(address)
+    assert tab.text("#subject") == f"{MARKUP} in plant.csv"
+    error = (results.prediction - results.actual).abs().mean()
+    assert float(tab.text("#figures dd")) == pytest.approx(error, rel=1e-3)

@@ -1,6 +1,6 @@
 """The ORLS-SVDD view, in Chromium."""
 
-from tests.lab.tab import number
+from tests.tab import number
 
 FIRST = "0 -1.000000 1.000000 1.500000 1.330144 0.372340 0.276596 0.351064 0.017730 -0.993732"
 LAST = "4 ✓ -0.993072 0.993072 1.503488 1.333632 0.372600 0.277051 0.350349 0.018645 -0.993071"

@@ -1,14 +1,31 @@
-"""One browser tab on the Lab, driven as a user would."""
+"""Browser tabs, driven as a user would."""
 
 from contextlib import contextmanager
+from urllib.parse import urljoin
 
 
 def number(text):
     return float(text.replace("−", "-"))
 
 
+@contextmanager
+def tabs(browser, **settings):
+    """Give a function that opens a tab. Any page error or outside request fails the test."""
+    context = browser.new_context(viewport={"width": 1440, "height": 900}, **settings)
+    context.set_default_timeout(60_000)  # the first frame may have to compile the solvers
+    opened = []
+
+    def visit(url):
+        opened.append(Tab(context.new_page(), url))
+        return opened[-1]
+
+    yield visit
+    context.close()
+    assert [fault for tab in opened for fault in tab.faults] == []
+
+
 class Tab:
-    """`faults` lists the page's errors, and its requests for anything but its own address."""
+    """`faults` lists the page's errors, and its requests for anything outside its own folder."""
 
     def __init__(self, page, url):
         self.page, self.url, self.faults = page, url, []
@@ -24,7 +41,7 @@ class Tab:
             self.faults.append(message.text)
 
     def _requested(self, route):
-        if route.request.url.startswith(self.url.split("?")[0]):
+        if route.request.url.startswith(urljoin(self.url, ".")):
             route.continue_()
         else:
             self.faults.append(f"outside request: {route.request.url}")
