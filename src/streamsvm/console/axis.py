@@ -20,7 +20,7 @@ GAP = 4, 2
 
 def axis(times: Floats, first_rows: Floats, last_rows: Floats, offset: float | None) -> View:
     """Place buckets, given each one's earliest time and its rows; any of these may be NaN."""
-    buckets, trusted = np.arange(len(times)), _trusted(times)
+    buckets, trusted = np.arange(len(times), dtype=np.float64), _trusted(times)
     shown = np.full(len(times), np.nan)
     timed = np.count_nonzero(~np.isnan(times))
     ordered = timed > 0 and len(trusted) >= IN_ORDER * timed and np.ptp(times[trusted]) > 0
