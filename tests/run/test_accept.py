@@ -96,6 +96,17 @@ def test_a_request_that_is_not_answered_waits_for_the_next_run(run, plant):
     plant.require_accepted_once(run)
 
 
+def test_a_request_that_waited_reaches_the_pages(run, plant, tmp_path):
+    plant.command += ["--report", tmp_path / "run.html"]
+    run(*plant.command)
+    with checkpoint.lock(plant.state):
+        run("accept", plant.state, "--key", "a", "--wait", 0)
+    assert run(*plant.command).exit_code == 0
+    page = (tmp_path / "run-a.html").read_text()
+    assert "The operator accepted" in page
+    assert "has been low" not in page
+
+
 def test_with_no_alarm_open_nothing_changes(run, plant, export, tmp_path):
     run(*plant.command)
     before = (plant.state / "state.npz").read_bytes()

@@ -33,7 +33,7 @@ POLL = 0.1  # seconds
 
 
 class Requests(Listener):
-    """Answers the requests in a folder. It must be the last of its `runner`'s listeners."""
+    """Answers the requests in a folder."""
 
     runner: Runner
 
@@ -44,8 +44,11 @@ class Requests(Listener):
         self.glances: dict[str, Any] = {}
 
     def begin(self, glances: Mapping[str, Any]) -> None:
-        """Answer what was asked while no run was listening, before any new row."""
+        """Take on the keys of a resumed run."""
         self.glances = dict(glances)
+
+    def ready(self) -> None:
+        """Answer what was asked while no run was listening, before any new row."""
         self.pause(saved=False)
 
     def take(self, batch: Batch, outcome: Outcome) -> None:

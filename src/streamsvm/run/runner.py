@@ -36,6 +36,9 @@ class Listener:
     def begin(self, glances: Mapping[str, Any]) -> None:
         """Take how the keys of a resumed run stand, before any batch."""
 
+    def ready(self) -> None:
+        """Do what is due before the first read, now that all listeners have begun."""
+
     def take(self, batch: Batch, outcome: Outcome) -> None:
         """Take what came of a batch."""
 
@@ -100,6 +103,8 @@ class Runner:
                 self._queue_acceptance(key)
             for listener in self._listeners.values():
                 listener.begin(glances)
+            for listener in self._listeners.values():
+                listener.ready()
             self._save()
             self._feed()
             self._save()
