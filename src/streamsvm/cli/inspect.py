@@ -1,7 +1,7 @@
 """``streamsvm inspect``."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -39,15 +39,18 @@ def inspect(model: str) -> None:
 
 def _of_run(saved: dict[str, Any]) -> list[tuple[str, Any]]:
     """Describe a run as a whole, and then the model of its first key."""
+    from streamsvm import clock
     from streamsvm.forecast.job import ForecastJob
     from streamsvm.monitor.job import MonitorJob
+    from streamsvm.run import checkpoint
     from streamsvm.saving.serialiser import from_tree
 
     jobs, keyed = saved["jobs"], bool(saved["options"]["by"])
     kind = MonitorJob if saved["options"]["command"] == "monitor" else ForecastJob
     facts: list[tuple[str, Any]] = [("run", {"rows": saved["rows"], "keys": len(jobs)})]
     if kind is MonitorJob:
-        facts += _of_monitors(((key, from_tree(kind, tree)) for key, tree in jobs), keyed)
+        when = checkpoint.time_writer(saved) if "input" in saved else clock.text
+        facts += _of_monitors(((key, from_tree(kind, tree)) for key, tree in jobs), keyed, when)
     for key, tree in jobs[:1]:
         facts += [("first key", key)] * keyed
         if trained := saved["outputs"].get("trained"):
@@ -56,7 +59,9 @@ def _of_run(saved: dict[str, Any]) -> list[tuple[str, Any]]:
     return facts
 
 
-def _of_monitors(jobs: Iterable[tuple[str, Any]], keyed: bool) -> list[tuple[str, Any]]:
+def _of_monitors(
+    jobs: Iterable[tuple[str, Any]], keyed: bool, when: Callable[[float], str]
+) -> list[tuple[str, Any]]:
     """Count the alarms and events of all keys, and list the open events, the worst first."""
     from streamsvm.monitor.sentences import sentence
 
@@ -69,7 +74,7 @@ def _of_monitors(jobs: Iterable[tuple[str, Any]], keyed: bool) -> list[tuple[str
             ended -= Counter(event.kind for event in job.glance().open)
     lasting.sort(key=lambda pair: -pair[1].severity)
     lines = [
-        f"{key}: {sentence(event, row='its row')}" if keyed else sentence(event)
+        f"{key}: {sentence(event, when, 'its row')}" if keyed else sentence(event, when)
         for key, event in lasting
     ]
     counts = [("alarmed rows", alarms), ("ended events", ended or 0), ("open events", len(lines))]

@@ -18,7 +18,7 @@ import filelock
 
 from streamsvm.errors import InputError
 from streamsvm.monitor.job import MonitorJob
-from streamsvm.monitor.sentences import sentence
+from streamsvm.monitor.sentences import When, sentence
 from streamsvm.run import checkpoint
 from streamsvm.run.fleet import NO_KEY, NO_ROWS, Batch, Outcome
 from streamsvm.run.request import STATE_FILE
@@ -37,8 +37,8 @@ class Requests(Listener):
 
     runner: Runner
 
-    def __init__(self, folder: Path, by: str | None, saved: Any) -> None:
-        self._folder, self._by, self._due = folder, by, 0.0
+    def __init__(self, folder: Path, by: str | None, when: When, saved: Any) -> None:
+        self._folder, self._by, self._when, self._due = folder, by, when, 0.0
         self._answer: dict[str, Any] = saved or {"request": None}
         self._asking = False
         self.glances: dict[str, Any] = {}
@@ -102,7 +102,7 @@ class Requests(Listener):
 
     def _account(self, outcome: Outcome) -> list[str]:
         [(key, glance)] = outcome.glances.items()
-        words = functools.partial(sentence, row="its row" if self._by else "row")
+        words = functools.partial(sentence, when=self._when, row="its row" if self._by else "row")
         if not (lines := list(map(words, outcome.events.get(key, ())))):
             warming = " The monitor is still warming up." * (glance.scored == 0)
             lines = [f"No alarm is open, so nothing was changed.{warming}"]
@@ -156,7 +156,8 @@ def _serve_stopped(folder: Path) -> None:
     """Change the saved jobs. Each keeps its new events, which the next run hands over first."""
     state = checkpoint.read(folder)
     jobs = {key: from_tree(MonitorJob, tree) for key, tree in state.pop("jobs")}
-    requests = Requests(folder, state["options"]["by"], state["outputs"].get("requests"))
+    by, answered = state["options"]["by"], state["outputs"].get("requests")
+    requests = Requests(folder, by, checkpoint.time_writer(state), answered)
     requests.glances = {key: job.glance() for key, job in jobs.items()}
 
     def accept_and_save(key: str) -> None:

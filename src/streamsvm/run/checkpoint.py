@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -13,6 +13,8 @@ from streamsvm.errors import InputError
 from streamsvm.run.request import STATE_FILE, Request
 from streamsvm.saving import model_file
 from streamsvm.saving.atomic import UNFINISHED
+from streamsvm.tables.layout import Layout
+from streamsvm.tables.time_writing import written
 
 KIND = "run"
 ADJUSTABLE = ("false_alarm_rate",)
@@ -106,6 +108,12 @@ def read(folder: Path) -> dict[str, Any]:
     if kind != KIND:
         raise InputError(f"{path} is a saved {kind}, not a run. Choose another --state.")
     return saved
+
+
+def time_writer(state: dict[str, Any]) -> Callable[[float], str]:
+    """Return what writes a time in the style, and the zone, of a state's newest row."""
+    layout, example = Layout(**state["input"]["layout"]), state["outputs"]["results"]["last_time"]
+    return lambda seconds: written(seconds, example, layout)
 
 
 def shown(name: str, value: Any) -> str:

@@ -72,6 +72,10 @@ class ResultLines(_NumberedLines):
         """Return how far the file has got, and the style of its times."""
         return super().position() | {"last_time": self._last_time}
 
+    def when(self, seconds: float) -> str:
+        """Write a time in the style, and the zone, of the newest row's."""
+        return self._write_times([seconds], self._last_time)[0]
+
     def _cells(self, results: Any) -> list[list[str]]:
         return [cells(getattr(results, name)) for name in self._columns]
 

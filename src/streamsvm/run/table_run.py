@@ -74,7 +74,8 @@ class TableRun:
 
     def __init__(self, request: Request, stack: contextlib.ExitStack, stop: threading.Event):
         require_apart(request.inputs(), request.outputs())
-        receivers = [Receiver(url, number) for number, url in enumerate(request.notify, 1)]
+        numbers = {url: number for number, url in enumerate(request.notify, 1)}  # each once
+        receivers = [Receiver(url, number) for url, number in numbers.items()]
         self.request, self.stack, self.stop = request, stack, stop
         self.settings, self.saved, self._checkpoints = request.settings, dict[str, Any](), None
         if request.state:
@@ -146,12 +147,13 @@ class TableRun:
         if self.outbox:
             piped = table.position()["pipe"]
             files["messages"] = Announcer(
-                self.outbox, request.file, table.live, piped, table.write_times, self.stop.is_set
+                self.outbox, request.file, table.live, piped, results.when, self.stop.is_set
             )
         listeners = files | {"trained": self.trained}
         if not request.state or not isinstance(job, MonitorJob):
             return Runner(source, fleet, listeners, self._checkpoints, self.stop)
-        requests = Requests(Path(request.state), request.by, self.position_of("requests"))
+        answered = self.position_of("requests")
+        requests = Requests(Path(request.state), request.by, results.when, answered)
         listeners["requests"] = requests
         requests.runner = Runner(source, fleet, listeners, self._checkpoints, self.stop)
         return requests.runner

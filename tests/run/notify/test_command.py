@@ -65,6 +65,20 @@ def test_an_accept_while_stopped_is_told_by_the_next_run(run, hook, tmp_path):
     assert os.name != "posix" or (tmp_path / "state/messages.sqlite").stat().st_mode & 0o077 == 0
 
 
+def test_inspect_accept_and_messages_give_the_same_time(run, hook, tmp_path):
+    rows, state = [row.replace(",", "+02:00,", 1) for row in lines(900, 880)], tmp_path / "state"
+    (path := tmp_path / "plant.csv").write_text("".join([HEADER, *rows]))
+    run("monitor", path, *RARE, "--state", state, "--notify", hook.url)
+    for text in *hook.bodies, run("inspect", state).stdout, run("accept", state).stdout:
+        assert "2024-01-01T02:26:40+02:00" in text
+
+
+def test_a_url_that_is_given_twice_gets_each_message_once(run, hook, tmp_path):
+    (path := tmp_path / "plant.csv").write_text("".join([HEADER, *lines(900, 880)]))
+    assert run("monitor", path, *RARE, *["--notify", hook.url] * 2).exit_code == 0
+    assert len(hook.bodies) == 1
+
+
 def test_a_name_is_neither_markup_nor_a_mention(hook):
     message = Message("1", "open", "in", "<b>@all</b>\r\nBcc: x", "Text.")
     assert Receiver(f"{hook.url}?format=html", 1).send(message)

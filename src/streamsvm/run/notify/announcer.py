@@ -1,13 +1,13 @@
 """The listener that decides what to tell, and when."""
 
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
 from streamsvm.monitor.events import MOST_EVENTS, Event
-from streamsvm.monitor.sentences import duration, identity, sentence
+from streamsvm.monitor.sentences import When, duration, identity, sentence
 from streamsvm.run.fleet import Batch, Ending, Outcome
 from streamsvm.run.notify.flapping import Spell
 from streamsvm.run.notify.message import CLEARED, OPEN, OVER, Message, short_id
@@ -35,8 +35,8 @@ class Announcer(Listener):
         The input, or "-".
     live, piped : bool
         Whether rows arrive as they are written; and whether those that a kill took are lost.
-    write_times : callable
-        Writes times in the style of an example.
+    when : callable
+        Writes a time as the input does.
     stopped : callable
         Says whether the run was told to stop.
     """
@@ -47,14 +47,13 @@ class Announcer(Listener):
         file: str,
         live: bool,
         piped: bool,
-        write_times: Callable[[Sequence[float], str], list[str]],
+        when: When,
         stopped: Callable[[], bool],
     ) -> None:
         self._outbox, self._store, self._live, self._stopped = outbox, outbox.store, live, stopped
         self._source = "standard input" if file == "-" else Path(file).name
         self._origin = self._store.salt if piped or self._store.path else str(Path(file).resolve())
-        self._write_times, self._example = write_times, self._store.noted("example") or ""
-        told = self._store.told()
+        self._when, told = when, self._store.told()
         self._open = {message.id: message for message in told if message.state == OPEN}
         self._replayed = {message.id for message in told if message.state != OPEN and not piped}
         self._lasting: dict[str, dict[str, Event]] = {}
@@ -85,7 +84,6 @@ class Announcer(Listener):
 
     def take(self, batch: Batch, outcome: Outcome) -> None:
         """Tell of what opened and ended in a batch."""
-        self._example = next(filter(None, reversed(batch.times)), self._example)
         if batch.rows.at is not None and batch.keys:
             self._newest = max(self._newest, float(batch.rows.at[-1]))
         for key, glance in outcome.glances.items():
@@ -191,9 +189,6 @@ class Announcer(Listener):
     def _id(self, key: str, event: Event) -> str:
         return short_id(self._origin, key, identity(event), event.start_time)
 
-    def _when(self, seconds: float) -> str:
-        return self._write_times([seconds], self._example)[0]
-
     def _tell_of(self, key: str, event: Event, state: str, note: str = "") -> None:
         if (name := self._id(key, event)) in self._replayed:
             return
@@ -216,5 +211,4 @@ class Announcer(Listener):
     def _post(self) -> None:
         if self._posts:
             self._outbox.post(self._posts)
-            self._store.note("example", self._example)
             self._posts = []
