@@ -78,8 +78,8 @@ def test_an_event_has_its_readings_and_the_expected_ones_before_and_during_it():
 def test_only_the_worst_and_the_newest_events_keep_their_readings(monkeypatch):
     monkeypatch.setattr(history, "ALONE", history.Room(64, 4))
     X = np.random.default_rng(0).uniform(size=(2000, 3))
-    for start in range(400, 2000, 100):  # each gap is shorter than the last
-        X[start : start + 60 - start // 100, 0] = np.nan
+    for first in range(400, 2000, 100):  # each gap is shorter than the last
+        X[first : first + 60 - first // 100, 0] = np.nan
     drawn = [e["rows"][0] for e in view_of(X, 13)["events"] if e["plots"]]
     assert drawn == [420, 520, 620, 720, 1920]
 
