@@ -78,19 +78,17 @@ def test_charts_that_leave_a_page_leave_its_memory(visit):
     table = plant(1500)
     for size, start in enumerate(range(300, 1500, 120)):
         table.loc[start : start + 2, "heat"] += 60 - 4 * size
-    with served(table, 1500) as (address, _):
+    with served(table, 1500, "--policy", "frozen") as (address, _):
         tab = visit(address)
         rows_shown(tab, 1500)
-        browser = tab.page.context.new_cdp_session(tab.page)
+        charts = "[...document.querySelectorAll('#events .js-plotly-plot')]"
+        tab.page.evaluate(f"() => {{ window.watched = {charts}.map((c) => new WeakRef(c)); }}")
+        tab.page.select_option("#order", "newest")
 
-        def listeners_after_replacing_the_events():
-            tab.page.select_option("#order", "newest")
-            tab.page.select_option("#order", "worst")
+        def all_are_freed():
             with tab.answered():
-                pass
-            browser.send("HeapProfiler.collectGarbage")
-            return browser.send("Memory.getDOMCounters")["jsEventListeners"]
+                tab.page.request_gc()
+            return tab.page.evaluate("watched.filter((chart) => !chart.deref()).length") == 5
 
-        first, *_, last = (listeners_after_replacing_the_events() for _ in range(3))
-        assert last < 1.2 * first  # charts that stayed would double them
+        assert any(all_are_freed() for _ in range(10))
         tab.page.close()
