@@ -137,6 +137,20 @@ def test_accept_makes_the_present_normal_and_the_past_a_fault(make, policy, afte
     assert monitor.stream(X[1400:]).alarm.mean() > 0.9
 
 
+@pytest.mark.parametrize("rows", [1, 30])
+def test_accepting_a_level_or_a_spike_keeps_the_range_that_the_plant_has_shown(rows):
+    rng, load = np.random.default_rng(0), np.sin(np.arange(3000) / 100)
+    X = np.c_[load, 2 * load, -load, np.full(3000, 5.0)]
+    X[:, :3] += 0.05 * rng.normal(size=(3000, 3))
+    X[2000 : 2001 if rows == 1 else None] += [4, 0, 0, 1]
+    monitor = Monitor(warmup=700)
+    assert monitor.stream(X[: 2005 + rows]).alarm[2000]
+    monitor.accept()
+    later = monitor.stream(X[2005 + rows :])
+    assert "warmup" not in later.status
+    assert later.alarm.mean() < 0.01
+
+
 def test_a_broken_correlation_is_caught_and_named():
     monitor = Monitor()
     monitor.stream(independent(600))

@@ -204,8 +204,9 @@ class Monitor(Saveable):
     def accept(self) -> None:
         """Declare the present behaviour normal, and end the open alarms.
 
-        Unless the monitor has adapted to it already, it starts again from the rows since the alarms
-        began. If those are under 100, it warms up until it has that many.
+        If new levels of a few sensors explain the alarms, only those levels move. Otherwise, unless
+        it has adapted already, the monitor starts again from the rows since the alarms began. If
+        those are under 100, it warms up until it has that many.
         """
         if self._next_id:
             self._watcher.accept()

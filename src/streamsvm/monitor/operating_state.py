@@ -4,6 +4,7 @@ The detector is an ORLS-SVDD. Its space has each column's value and its SEASONAL
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -23,6 +24,9 @@ STEADY = 0.25
 
 MOVED = 2.0
 """Standard deviations by which a sensor's median must shift to be part of a change of state."""
+
+FITTING = 0.9
+"""The share of some rows that must fit a state, for it to be theirs."""
 
 
 @dataclass(eq=False)
@@ -115,6 +119,17 @@ class OperatingState:
             (sensors["counter"] == 0) & (sensors["context"] == 0), np.nan_to_num(shift), 0.0
         )
 
+    def move_to(self, lines: Floats) -> bool:
+        """Move a few sensors' levels, and keep all else, if the lines after the first then fit."""
+        trial = OperatingState(self.scratch(), self.detector)
+        centres = trial.normal.sensors["centre"]
+        centres += (offsets := self._offsets(*self._usual(lines)))
+        fits = [trial.misfit(line, last) < 1 for last, line in pairwise(lines)]
+        if moved := bool(offsets.any() and np.mean(fits) >= FITTING):
+            self.normal.sensors["centre"], self.normal.now["next_row"] = centres, -1
+            self.resume()
+        return moved
+
     def resume(self) -> None:
         """Forget the averages of the last visit."""
         sensors = self.normal.sensors
@@ -122,6 +137,27 @@ class OperatingState:
             "jumped"
         ] = 0
         sensors["activity"] = sensors["usual_activity"]
+
+    def _usual(self, lines: Floats) -> Floats:
+        """Return the sensors' median residuals, and their median departures from the centre."""
+        normal, seen = self.scratch(), []
+        for last, line in pairwise(lines):
+            expected.compare(k, normal, line, last, -2)
+            seen.append([*normal.channels["residual"][:, SEASONAL], *normal.sensors["departure"]])
+        return np.reshape(np.median(np.nan_to_num(seen), axis=0), (2, -1))
+
+    def _offsets(self, residuals: Floats, departures: Floats) -> Floats:
+        """Explain residuals by offsets of the fewest sensors, the most blamed first."""
+        sensors, channel = self.normal.sensors, self.normal.channels[:, SEASONAL]
+        effects = self.normal.weights[SEASONAL, :, 1 : len(sensors) + 1]
+        offsets, room = np.zeros(len(sensors)), (channel["above"] + channel["below"]) / 4
+        for _ in range(2 * len(sensors)):
+            if not (out := sensors["watched"] * np.abs(residuals) >= room).any():
+                break
+            j = np.argmax(out * np.abs(residuals) * channel["blame"])
+            offsets[j] += sensors["unit"][j] * residuals[j] or departures[j]  # a constant has none
+            residuals = residuals - effects[:, j] * residuals[j]
+        return offsets
 
     def _set_blind_rows_aside(self) -> None:
         """The first day and week had no profile to go by. As many later rows will replace them."""

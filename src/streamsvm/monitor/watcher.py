@@ -157,7 +157,10 @@ class Watcher:
         self.states = [each for each in self.states if not each.awaited or each is self.present]
         self._stop_waiting()
         self.present.passing, now.others = False, len(self.states) - 1
-        if now.alarms or not adapted:
+        lines = self._recent(min(now.age, int(k.least_rows)) + 1)
+        if now.alarms and (now.quiet > now.age / 2 or self.present.move_to(lines)):
+            self._end_run()  # it is over, or only some levels have changed
+        elif now.alarms or not adapted:
             warmup = self.settings.warmup
             rows = min(now.age or warmup, max(warmup, now.seen))
             enough = min(warmup, max(int(k.least_rows), 3 * len(self.context)))
