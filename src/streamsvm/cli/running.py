@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from streamsvm.run.table_run import TableRun, TableSource
     from streamsvm.tables import Table
 
-Lines = Callable[["Mapping[str, Ending]", bool], Iterable[str]]
+Lines = Callable[["Mapping[str, Ending]", bool, Callable[[float], str]], Iterable[str]]
 
 
 def run_options(command: Callable[[Request], None]) -> Callable[..., None]:
@@ -136,7 +136,7 @@ def _close(run: "TableRun", runner: "Runner", speed: str, lines: Lines) -> None:
     request, keyed = run.request, bool(run.request.by)
     say(speed + f" Keys: {len(runner.endings):,}." * keyed)
     for line in (
-        *(lines(runner.endings, keyed) if runner.endings else ()),
+        *(lines(runner.endings, keyed, run.when) if runner.endings else ()),
         *(summary.key_lines(runner) if keyed or request.scheduler else ()),
         *run.table.gap_notes(),
     ):

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from streamsvm.monitor.events import Event
     from streamsvm.monitor.highlights import Highlights
     from streamsvm.monitor.job import Tally
+    from streamsvm.monitor.sentences import When
     from streamsvm.monitor.truth import Detection
     from streamsvm.run.fleet import Ending
     from streamsvm.run.runner import Runner
@@ -41,7 +42,7 @@ def _total(endings: "Mapping[str, Ending]") -> Any:
 
 
 def forecast_lines(
-    features: list[str], endings: "Mapping[str, Ending]", keyed: bool
+    features: list[str], endings: "Mapping[str, Ending]", keyed: bool, when: "When"
 ) -> Iterator[str]:
     """Sum up one job, or those of all keys."""
     from streamsvm.console.forecast_page import findings
@@ -86,7 +87,7 @@ def _error_lines(endings: "Mapping[str, Ending]", tally: Any, keyed: bool) -> It
         yield f"Keys on which a simple rule wins, {len(losers):,} of {len(endings):,}: {named}"
 
 
-def monitor_lines(endings: "Mapping[str, Ending]", keyed: bool) -> Iterator[str]:
+def monitor_lines(endings: "Mapping[str, Ending]", keyed: bool, when: "When") -> Iterator[str]:
     """Sum up one job, or those of all keys."""
     tally = _total(endings)
     statuses = tally.statuses
@@ -106,7 +107,7 @@ def monitor_lines(endings: "Mapping[str, Ending]", keyed: bool) -> Iterator[str]
     )
     if tally.events.counts:
         yield _event_counts(tally.events)
-        yield from _by_key(endings) if keyed else _by_event(tally.events)
+        yield from _by_key(endings, when) if keyed else _by_event(tally.events, when)
     if tally.detection.rows:
         yield _truth_line(tally.detection)
 
@@ -141,18 +142,18 @@ def _event_counts(events: "Highlights") -> str:
     return f"Events: {kinds}." + f" Still open: {events.still_open:,}." * bool(events.still_open)
 
 
-def _by_key(endings: "Mapping[str, Ending]") -> Iterator[str]:
+def _by_key(endings: "Mapping[str, Ending]", when: "When") -> Iterator[str]:
     events = {key: e.tally.events for key, e in endings.items() if e.tally.events.worst}
     ranked = sorted(events, key=lambda key: -events[key].worst[0].severity)
     yield "The worst keys, each with its worst event:"
     for key in ranked[:EVENTS]:
-        yield f"  {key!r}: {_event_line(events[key].worst[0])}"
+        yield f"  {key!r}: {_event_line(events[key].worst[0], when)}"
     if unsettled := [repr(key) for key in ranked if events[key].still_open]:
         named = ", ".join(unsettled[:KEYS]) + ", ..." * (len(unsettled) > KEYS)
         yield f"Keys with an open event, {len(unsettled):,} in all: {named}"
 
 
-def _by_event(events: "Highlights") -> Iterator[str]:
+def _by_event(events: "Highlights", when: "When") -> Iterator[str]:
     """List the worst events, and then those that are open or of a kind that was not among them."""
     ranked = [event for event in events.worst if event.kind != "new normal"]
     first, rest = ranked[:EVENTS], ranked[EVENTS:]
@@ -164,18 +165,19 @@ def _by_event(events: "Highlights") -> Iterator[str]:
     for title, listed in lists.items():
         if listed:
             yield f"{title}:"
-            yield from (f"  {_event_line(event)}" for event in listed[:EVENTS])
+            yield from (f"  {_event_line(event, when)}" for event in listed[:EVENTS])
 
 
-def _event_line(event: "Event") -> str:
-    from streamsvm import clock
-    from streamsvm.monitor.highlights import outage_text, reading_text, rows_text
+def _event_line(event: "Event", when: "When") -> str:
+    from streamsvm.monitor.sentences import read_and_expected
 
-    place, sensors = rows_text(event), [str(name) for name, _ in event.sensors]
+    start, end, sensors = event.start, event.end, [str(name) for name, _ in event.sensors]
+    place = f"row {start:,}" if start == end else f"rows {start:,} to {end:,}"
     if event.kind == "outage":
-        return f"{place}: {outage_text(event)}; severity {event.severity:,.1f}"
+        times = (when(t) for t in (event.start_time, event.end_time) if t is not None)
+        return f"{place}: no rows from {' to '.join(times)}; severity {event.severity:,.1f}"
     if event.start_time is not None:
-        place += f" ({clock.text(event.start_time)})"
+        place += f" ({when(event.start_time)})"
     if event.kind == "new normal":
         return f"{place}: after alarms on {', '.join(sensors)}"
     if event.kind == "missing":
@@ -183,7 +185,7 @@ def _event_line(event: "Event") -> str:
     else:
         others = f", with {', '.join(sensors[1:])}" * (len(sensors) > 1)
         facts = [
-            (reading_text(event) or "".join(sensors[:1])) + others,
+            f"{sensors[0]} {read_and_expected(event)}".rstrip() + others,
             f"{event.alarms:,} alarmed",
         ]
     facts += [f"severity {event.severity:,.1f}", *["still open"] * event.open]

@@ -7,7 +7,6 @@ from typing import Any
 
 from streamsvm import clock
 from streamsvm.monitor.events import LEADING, Event
-from streamsvm.monitor.sentences import read_and_expected
 
 WORST = 20
 
@@ -33,24 +32,6 @@ def cells(event: Event) -> list[object]:
         event.reading,
         event.expected,
     ]
-
-
-def rows_text(event: Event) -> str:
-    """Say which rows an event covers."""
-    start, end = event.start, event.end
-    return f"row {start:,}" if start == end else f"rows {start:,} to {end:,}"
-
-
-def reading_text(event: Event) -> str:
-    """Say what the leading sensor read at the peak, and what was expected; empty if unknown."""
-    readings = read_and_expected(event)
-    return f"{event.sensors[0][0]} {readings}" if readings and event.sensors else ""
-
-
-def outage_text(event: Event) -> str:
-    """Say from when to when no rows came."""
-    times = (clock.text(t) for t in (event.start_time, event.end_time) if t is not None)
-    return f"no rows from {' to '.join(times)}"
 
 
 def for_results(event: Event, names: Sequence[str]) -> Event:

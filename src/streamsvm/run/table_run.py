@@ -68,6 +68,8 @@ class TableRun:
         The last state; empty if there is none.
     key : int or None
         The column of --by.
+    when : callable
+        Once there is a runner: writes a time as the input does.
     outbox : Outbox or None
         The messages of --notify, with the counts `sent` and `unsent`.
     """
@@ -143,6 +145,7 @@ class TableRun:
             files["events"] = self.stack.enter_context(contextlib.closing(events))
         saved = self.position_of("results")
         results = ResultLines(request.out, time, key, job.COLUMNS, saved, table.write_times)
+        self.when = results.when
         files["results"] = self.stack.enter_context(contextlib.closing(results))
         if self.outbox:
             piped = table.position()["pipe"]
