@@ -1,6 +1,6 @@
 import pytest
 
-from streamsvm.cli.reading import choose_columns, describe, read_all
+from streamsvm.cli.reading import choose_columns, describe, read_timed
 from streamsvm.errors import InputError
 from streamsvm.tables import open_table
 
@@ -28,7 +28,7 @@ def test_the_account_of_200_columns_is_short(table):
 
 def test_features_can_name_a_counter_or_a_name_with_a_comma(table):
     columns = choose_columns(table, ["flow", "inlet", "record"], [], [])
-    assert read_all(table, columns)[:2].tolist() == [[10, 1], [20, 2]]
+    assert read_timed(table, columns)[0][:2].tolist() == [[10, 1], [20, 2]]
 
 
 @pytest.mark.parametrize(("name", "words"), [("note", "no numbers"), ("time", "--time none")])

@@ -74,7 +74,7 @@ def test_column_names_are_text_and_many_columns_plot_against_time(visit, more):
         svdd_axes = tab.page.locator("#svdd-plot .name").all_text_contents()
         tab.press("[data-model=svr]")
     svr_axes = tab.page.locator("#svr-plot .name").all_text_contents()
-    assert svdd_axes[0] == ("Point, in order of arrival" if more else HOSTILE[0])
+    assert svdd_axes[0] == ("Row" if more else HOSTILE[0])
     assert svr_axes == ["Row" if more else HOSTILE[0], HOSTILE[1]]
     assert tab.text("#scene") == HOSTILE[0]
     assert tab.count("main img, main b") == 0

@@ -93,4 +93,5 @@ def test_a_heat_map_keeps_a_lone_entry_and_the_border():
 def test_one_column_is_set_against_its_past_without_bridging_a_gap():
     svdd, svr = own_rows.from_rows("file", ["v"], np.array([[1, 2, 3, np.nan, 5, 6.0]]).T)
     assert (svdd.features, svr.features, svr.target) == (("previous v", "v"), ("previous v",), "v")
-    assert_allclose(svr.y, (np.array([2, 3, 6]) - 11 / 3) / np.std([2, 3, 6]))
+    assert (svr.X[:, 0].tolist(), svr.y.tolist()) == ([1, 2, 5], [2, 3, 6])
+    assert svr.origin.numbers.tolist() == [2, 3, 6]

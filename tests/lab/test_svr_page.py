@@ -6,7 +6,6 @@ SELECTED = "#moves [aria-selected=true] td:first-child"
 def test_a_scene_opens_at_its_start_and_steps_through_its_moves(svr):
     assert svr.text(SELECTED) == "Start"
     assert svr.count("#svr-plot .new") == svr.count("#diagram .new") == 1
-    assert svr.count("#diagram .arrow.lead") == 2
     assert svr.rows("#moves")[1][:4] == ["1", "11", "Remaining", "Support"]
     for kind in ("remaining", "support"):
         assert svr.count(f".{kind}[data-id='11']") == 2

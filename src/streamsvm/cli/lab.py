@@ -9,7 +9,13 @@ import click
 from streamsvm import tables
 from streamsvm.cli import options
 from streamsvm.cli.messages import say
-from streamsvm.cli.reading import choose_columns, describe, number_column, read_all, reading_options
+from streamsvm.cli.reading import (
+    choose_columns,
+    describe,
+    number_column,
+    read_timed,
+    reading_options,
+)
 from streamsvm.errors import InputError
 from streamsvm.extras import needing
 from streamsvm.run.request import require_apart
@@ -97,6 +103,6 @@ def _own_scenes(
     with tables.open_table(file, reading) as table:
         label = [] if target is None else [number_column(table, target)]
         columns = choose_columns(table, features, ignore, label) + label
-        values = read_all(table, columns)
-    scenes = from_rows(Path(file).name, [table.names[j] for j in columns], values)
+        values, times = read_timed(table, columns)
+    scenes = from_rows(Path(file).name, [table.names[j] for j in columns], values, times)
     return scenes, describe(table, columns, []) + table.gap_notes()

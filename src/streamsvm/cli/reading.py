@@ -226,11 +226,12 @@ def describe(table: "Table", columns: Sequence[int], reserved: Sequence[int]) ->
     return lines
 
 
-def read_all(table: "Table", numbers: Sequence[int]) -> "Floats":
-    """Return the columns `numbers` of all remaining rows."""
+def read_timed(table: "Table", numbers: Sequence[int]) -> "tuple[Floats, list[str] | None]":
+    """Return the columns `numbers` of all remaining rows, and their times as written."""
     import numpy as np
 
-    parts = [np.empty((0, len(numbers)))]
+    parts, times = [np.empty((0, len(numbers)))], list[str]()
     while (batch := table.read(_BATCH, numbers)) is not None:
         parts.append(batch.values)
-    return np.concatenate(parts)
+        times += batch.times or []
+    return np.concatenate(parts), times or None

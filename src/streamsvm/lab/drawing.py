@@ -14,16 +14,18 @@ LARGEST_TABLE = 7
 HEAT_CELLS = 48
 
 
-def listed(values: Any) -> Any:
-    """Return an array as lists, to seven digits of its largest entry."""
+def listed(values: Any, digits: int = 7) -> Any:
+    """Return an array as lists, to so many digits of the range of its entries."""
     values = np.asarray(values, float)
-    largest = np.abs(values).max(initial=0.0)
-    return np.round(values, min(7 - math.ceil(math.log10(largest)), 300) if largest else 0).tolist()
+    size = max(np.ptp(values), 1e-6 * np.abs(values).max()) if values.size else 0.0
+    return np.round(values, min(digits - math.ceil(math.log10(size)), 300) if size else 0).tolist()
 
 
 def rounded(values: Floats) -> Any:
-    """Return an array as a list, to the six decimals that a table shows."""
-    return np.round(values, 6).tolist()
+    """Return an array as a list, as a table shows it: six decimals, but at least three digits."""
+    power = np.floor(np.log10(np.maximum(np.abs(values), 1e-300)))
+    shift = 10.0 ** np.maximum(6, 2 - power)
+    return (np.round(values * shift) / shift).tolist()
 
 
 def span(values: Any, margin: float) -> list[float]:
@@ -34,6 +36,17 @@ def span(values: Any, margin: float) -> list[float]:
     grid = 2.0 ** math.floor(math.log2(width / 16))
     low, high = low - margin * width, high + margin * width
     return [math.floor(low / grid) * grid, math.ceil(high / grid) * grid]
+
+
+def widened(home: list[float], values: Any) -> list[float]:
+    """Return a range as it is if it holds the values, so that a click in it moves no axis."""
+    if not np.size(values) or home[0] <= np.min(values) <= np.max(values) <= home[1]:
+        return home
+    low, high = span([*home, *values], 0.06)
+    return [
+        low if np.min(values) < home[0] else home[0],
+        high if np.max(values) > home[1] else home[1],
+    ]
 
 
 def matrix(M: Floats, like: Floats | None = None, *, faint: bool = False) -> dict[str, Any]:

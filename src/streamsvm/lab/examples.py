@@ -39,10 +39,12 @@ def _svdd_scenes() -> list[Scene]:
             "example",
             "The worked example",
             "The third of three points has just arrived. Its weight settles in five iterations; "
-            "the two before it keep theirs. A fourth point is ready to add.",
+            "the two before it keep theirs. Add the fourth point, and then click far away, "
+            "near (3, 3), to see an outlier discounted.",
             svdd_parameters(),
             [(0, 0), (side, 0), (side, height)],
-            suggestion=(-0.6, 1.3),
+            suggestion=(0.4, 0.9),
+            room=((3.0, 3.0),),
         ),
         scene(
             "outlier",

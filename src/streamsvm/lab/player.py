@@ -7,6 +7,7 @@ usually costs one step.
 
 import copy
 import json
+import math
 import threading
 from collections import OrderedDict
 from typing import Any
@@ -47,7 +48,8 @@ class Player:
                 whole = all("forget" not in each for each in steps)
                 frame = svdd_view.frame(scene, model, step, whole)
             self._remember(scene, parameters, steps, model)
-        return frame
+            ids = {int(key) for each in (before, model) for key in getattr(each, "ids_", ())}
+        return frame | scene.naming(steps, ids)
 
     def parse(self, request: Any) -> tuple[Scene, dict[str, Any], list[Step]]:
         """Return the scene, the parameters and the steps of a request."""
@@ -61,7 +63,9 @@ class Player:
         if len(steps) > MOST_STEPS:
             raise InputError(f"The Lab keeps at most {MOST_STEPS:,} steps. Reset the scene.")
         checks.number("gamma", parameters["gamma"])
-        checks.number("C", parameters["C"], 1e-6, 1e6)
+        origin = self.scenes[key].origin
+        unit = 10.0 ** round(math.log10(origin.target_spread)) if origin else 1.0
+        checks.number("C", parameters["C"], 1e-6 * unit, 1e6 * unit)
         if parameters["window"] is not None:
             checks.whole("window", parameters["window"], 1, MOST_POINTS)
         return self.scenes[key], parameters, steps
@@ -94,7 +98,7 @@ def _key(scene: Scene, parameters: dict[str, Any], steps: list[Step]) -> str:
 
 
 def _resolved(scene: Scene, model: Model, step: Any) -> Step:
-    """Check a step, and put the stream's row in place of its index.
+    """Check a step, put the stream's row in place of its index, and scale its features.
 
     A step about a row that a smaller window has since dropped does nothing.
     """
@@ -117,6 +121,7 @@ def _resolved(scene: Scene, model: Model, step: Any) -> Step:
         raise InputError(
             f"The Lab holds at most {MOST_POINTS} points. Forget some, or set a window."
         )
+    x = scene.scaled(x).tolist()
     return {"learn": x, "y": y} if svr else {"learn": x}
 
 

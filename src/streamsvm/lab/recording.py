@@ -10,7 +10,7 @@ from streamsvm.web import pages
 RECORDED_STEPS = 24
 """A recording holds this many steps of a stream, or of the user's own history."""
 
-_MODULES = ("lab", "source", "controls", "svdd", "svr", "matrix", "chart", "dom")
+_MODULES = ("lab", "source", "controls", "svdd", "svr", "matrix", "rows", "chart", "dom")
 
 
 def live_page(player: Player) -> str:

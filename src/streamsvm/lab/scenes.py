@@ -1,15 +1,19 @@
 """What the Lab opens on."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from streamsvm.core.buffers import Floats
+from streamsvm.lab.drawing import span, widened
+from streamsvm.lab.origin import Origin
 
 Step = dict[str, Any]
 """One thing done to a model: {"learn": x, "y": y}, {"row": index into the scene's stream},
-{"forget": id} or {"repair": id, "y": y}."""
+{"forget": id} or {"repair": id, "y": y}. Points are in the user's units."""
 
 OPENING_ROWS = 40
 
@@ -29,6 +33,8 @@ class Scene:
     suggestion: tuple[float, float] | None = None  # a point that is ready to add
     X: Floats = field(default_factory=lambda: np.empty((0, 0)))  # the stream
     y: Floats = field(default_factory=lambda: np.empty(0))
+    room: tuple[tuple[float, float], ...] = ()  # places that the plot keeps in view
+    origin: Origin | None = None  # of a stream from a file
 
     @property
     def planar(self) -> bool:
@@ -39,7 +45,66 @@ class Scene:
         """Return what the page needs to know. A `lasting` story stays true after any step."""
         names = ("key", "model", "title", "story", "parameters", "steps", "features", "target")
         known = {name: getattr(self, name) for name in (*names, "suggestion", "planar")}
+        known |= {"ownUnits": self.origin is not None, "offered": self._offered()}
         return known | {"streamRows": len(self.X), "lasting": len(self.X) > 0}
+
+    def scaled(self, X: Any) -> Floats:
+        """Return features in the user's units as the model sees them."""
+        features: Floats = np.asarray(X, float)
+        return (features - self.origin.centre) / self.origin.spread if self.origin else features
+
+    def unscaled(self, X: Floats) -> Floats:
+        """Return the model's features in the user's units."""
+        return X * self.origin.spread + self.origin.centre if self.origin else X
+
+    def ranges(self, points: Floats, reach: float = 0.0) -> list[list[float]]:
+        """Return the part of the plane to show, with `reach` above and below each point.
+
+        It holds the scene's opening, so that few points, or none, leave the axes where they were.
+        Only a stream that has filled the plot may take them elsewhere.
+        """
+        x, y = points[:, 0], np.append(points[:, 1] - reach, points[:, 1] + reach)
+        if len(self.X) and len(points) >= OPENING_ROWS:
+            return [span(x, 0.06), span(y, 0.06)]
+        return [widened(self._home[0], x), widened(self._home[1], y)]
+
+    def naming(self, steps: list[Step], ids: Iterable[int]) -> dict[str, dict[int, str]]:
+        """Return the `labels` and `times` of the rows to which these steps gave these ids.
+
+        A file's rows keep their numbers, and added points are +1, +2, … In other scenes the
+        SVR counts from 0, as its ids do, and ORLS-SVDD from 1, as the method does.
+        """
+        if self.origin is None:
+            return {"labels": {i: str(i + (self.model == "svdd")) for i in ids}, "times": {}}
+        rows = [step.get("row") for step in steps if "row" in step or "learn" in step]
+        labels, times = {}, {}
+        for i in ids:
+            if (row := rows[i]) is None:
+                labels[i] = f"+{rows[: i + 1].count(None)}"
+                continue
+            labels[i] = str(self.origin.numbers[row])
+            if self.origin.times:
+                times[i] = self.origin.times[row]
+        return {"labels": labels, "times": times}
+
+    @cached_property
+    def _opening(self) -> Floats:
+        """The points that the first picture shows, with the SVR's target as a last column."""
+        if len(self.X):
+            return np.column_stack([self.X, self.y] if len(self.y) else [self.X])[:OPENING_ROWS]
+        learned = [step for step in self.steps if "learn" in step]
+        return np.array([np.append(step["learn"], step.get("y", [])) for step in learned])
+
+    @cached_property
+    def _home(self) -> list[list[float]]:
+        points = np.vstack([self._opening, *self.room, *filter(None, [self.suggestion])])
+        return [span(values, 0.15 if len(points) < 10 else 0.06) for values in points.T]
+
+    def _offered(self) -> list[float]:
+        """Return what the fields for a new point hold at first."""
+        if self.suggestion or not self.origin:
+            return list(self.suggestion or (0, 0))
+        return [float(value) for value in self._opening[-1, :2]]
 
 
 def svdd_parameters(**changes: Any) -> dict[str, Any]:

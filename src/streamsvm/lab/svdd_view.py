@@ -29,19 +29,18 @@ def frame(scene: Scene, model: ORLSSVDD, step: Step, never_forgot: bool) -> dict
     shown: dict[str, Any] = {"action": next(iter(step), None), "dropped": dropped, "ledger": []}
     shown |= {"before": _stored(before), "after": _stored(model), "stored": []}
     if shown["after"] is None:
-        return shown | {"xRange": [-2, 2], "yRange": [-1.5, 1.5], "x": [], "y": [], "checks": []}
+        x_range, y_range = scene.ranges(np.empty((0, 2))) if scene.planar else ([0, 1], [0, 1])
+        return shown | {"xRange": x_range, "yRange": y_range, "x": [], "y": [], "checks": []}
     first = FIRST_SHOWN_OF_FEW if len(model.ids_) <= FEW_POINTS else FIRST_SHOWN
     kept = [k for k in range(len(ledger)) if not first <= k < len(ledger) - LAST_SHOWN]
     X, unweighted = model.X_, ORLSSVDD(**model.get_params() | {"nu": 0.0})
     alphas = [model.alpha_, unweighted.fit(X).alpha_, *(ledger[k].alpha for k in kept)]
     sphere, plain, *passing = spheres.spheres(scene, model, np.array(alphas))
     if scene.planar:
-        x, y, ranges = X[:, 0], X[:, 1], spheres.ranges(scene, X)
+        points = scene.unscaled(X)
+        x, y, ranges = points[:, 0], points[:, 1], scene.ranges(points)
     else:
-        x, y = (
-            (model.ids_ + 1).astype(float),
-            sphere["distances"],
-        )  # the method counts points from 1
+        x, y = model.ids_.astype(float), sphere["distances"]
         heights = [d2 for each in (sphere, plain, *passing) for d2 in each["distances"]]
         ranges = [span(x, 0.04), span(heights, 0.08)]
     whole = never_forgot and model.ids_[0] == 0

@@ -6,6 +6,7 @@ import numpy as np
 
 from streamsvm.core import kernels
 from streamsvm.core.buffers import Floats
+from streamsvm.core.svr.updates import AT_BOUND
 from streamsvm.lab.drawing import listed, span
 from streamsvm.lab.scenes import Scene, Step
 from streamsvm.models.svr import OnlineSVR
@@ -31,10 +32,14 @@ def frame(scene: Scene, model: OnlineSVR, step: Step) -> dict[str, Any]:
         case _:
             subject, moves = None, []
     ids = np.array(start["ids"], int)
-    where = X[:, 0] if scene.planar else ids
-    x_range = span(where, 0.03 if len(ids) > 9 else 0.12)
-    grid = np.linspace(x_range[0], x_range[1], CURVE_POINTS) if scene.planar else ids
-    columns = _columns(model, X, grid[:, None] if scene.planar else X)
+    if scene.planar:
+        where = scene.unscaled(X)[:, 0]
+        x_range, y_range = scene.ranges(np.column_stack([where, y]), reach=model.epsilon)
+        grid = np.linspace(x_range[0], x_range[1], CURVE_POINTS)
+    else:
+        where = grid = ids.astype(float)
+        x_range, y_range = span(ids, 0.03), span([*(y - model.epsilon), *(y + model.epsilon)], 0.05)
+    columns = _columns(model, X, scene.scaled(grid[:, None]) if scene.planar else X)
     at_rows = _columns(model, X, X)
 
     def picture(theta: Floats, b: float, sets: list[str]) -> dict[str, Any]:
@@ -42,7 +47,7 @@ def frame(scene: Scene, model: OnlineSVR, step: Step) -> dict[str, Any]:
         return {
             "theta": listed(theta),
             "h": listed(h),
-            "b": b,
+            "b": b if abs(b) > AT_BOUND * np.abs(y).max(initial=0.0) else 0.0,
             "sets": sets,
             "counts": {name: sets.count(name) for name in ("support", "error", "remaining")},
             "curve": listed(curve),
@@ -52,10 +57,14 @@ def frame(scene: Scene, model: OnlineSVR, step: Step) -> dict[str, Any]:
         theta, sets = np.zeros(len(ids)), np.full(len(ids), "forgotten")
         places = np.searchsorted(ids, move.ids)
         theta[places], sets[places] = move.theta, move.sets
-        facts = ("row", "left", "joined", "step", "limit", "driven")
-        b = move.b if len(move.ids) else start["b"]  # an emptied model has no bias
-        return picture(theta, b, sets.tolist()) | {name: getattr(move, name) for name in facts}
+        if move.driven != move.row:  # on its way, a row is in none of the sets
+            sets[(ids == move.driven) & (sets != "new")] = "driven"
+        b = move.b - move.centring if len(move.ids) else start["b"]  # an emptied model has no bias
+        facts = {name: getattr(move, name) for name in ("row", "left", "joined", "limit", "driven")}
+        step = move.step if move.step > AT_BOUND * model.C else 0.0
+        return picture(theta, b, sets.tolist()) | facts | {"step": step}
 
+    moves = _with_centring(moves, model)
     shown = [k for k in range(len(moves)) if k < MOST_MOVES - 1 or k == len(moves) - 1]
     states = [picture(np.array(start["theta"]), start["b"], start["sets"]) | {"number": 0}]
     states += [after(moves[k]) | {"number": k + 1} for k in shown]
@@ -69,13 +78,26 @@ def frame(scene: Scene, model: OnlineSVR, step: Step) -> dict[str, Any]:
         "y": listed(y),
         "grid": listed(grid),
         "xRange": x_range,
-        "yRange": span([*(y - model.epsilon), *(y + model.epsilon)], 0.05),
+        "yRange": y_range,
         "hReach": span([0.0, margins.max(initial=2.0 * model.epsilon)], 0.1)[1],
         "C": model.C,
         "epsilon": model.epsilon,
         "states": states,
         "checks": _checks(model),
     }
+
+
+def _with_centring(moves: list[Move], model: OnlineSVR) -> list[Move]:
+    """Give the centring of b, with which an update may end, a move of its own."""
+    if not moves or abs(moves[-1].centring) <= AT_BOUND * np.abs(model.y_).max(initial=0.0):
+        return moves
+    last, step = moves[-1], abs(moves[-1].centring)
+    return [
+        *moves,
+        Move(
+            None, None, None, step, "centred", None, last.ids, last.theta, last.h, last.sets, last.b
+        ),
+    ]
 
 
 def _opening(scene: Scene, model: OnlineSVR, step: Step) -> tuple[Floats, Floats, dict[str, Any]]:

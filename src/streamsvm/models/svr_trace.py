@@ -37,6 +37,9 @@ class Move:
         Afterwards, for each row, oldest first: its id, coefficient, margin f(x) − y, and set.
     b : float
         The bias afterwards.
+    centring : float
+        The part of `b` that this move did not cause. An update that leaves no Support row ends by
+        putting b in the middle of its valid values, and its last moves show that b.
     """
 
     row: int | None
@@ -50,6 +53,7 @@ class Move:
     h: Floats
     sets: NDArray[np.str_]
     b: float
+    centring: float = 0.0
 
 
 class MoveRecorder:
@@ -58,6 +62,7 @@ class MoveRecorder:
     def __init__(self, solver: SVRSolver) -> None:
         self._solver, self._moves = solver, list[Move]()
         self._sets = _named(solver)
+        self._last_b = None if solver.now.empty or not len(solver) else solver.intercept
         # A tie can leave a row in the factor with θ at a bound. Take it out, so that its next
         # move starts from the set that `sets_` shows.
         for i in solver.state.support.rows[: solver.now.m].tolist():
@@ -69,6 +74,7 @@ class MoveRecorder:
         now, rows = self._solver.now, self._solver.state.rows
         if now.event == state.NO_EVENT:
             return
+        self._last_b = self._solver.intercept
         if now.leaving != state.NONE and now.overdrawn == state.NONE and now.moved != now.leaving:
             self._pass(int(rows.ids[now.leaving]), "forgotten")
         if now.event == state.ALIGNED:
@@ -86,11 +92,14 @@ class MoveRecorder:
 
     def finish(self, solver: SVRSolver) -> list[Move]:
         """Return the moves, the last of which shows the finished solution."""
-        stored = set(self._solver.ids.tolist())
+        stored, recorded = set(self._solver.ids.tolist()), len(self._moves)
         for key in sorted(stored ^ set(self._sets)):
             self._pass(key, "remaining" if key in stored else "forgotten")
         for key, joined in _named(self._solver).items():  # rows that arrived together with another
             self._note(key, joined, 0.0, _LIMITS[joined], key)
+        centring = self._centring()
+        for k in range(max(min(recorded, len(self._moves) - 1), 0), len(self._moves)):
+            self._moves[k] = replace(self._moves[k], centring=centring)
         if solver is not self._solver:
             kernel_changed = solver.state.kernel != self._solver.state.kernel
             self._solver, self._sets = solver, _named(solver)
@@ -99,6 +108,12 @@ class MoveRecorder:
         if self._moves:
             self._moves[-1] = replace(self._moves[-1], **self._solution())  # type: ignore[arg-type]
         return self._moves
+
+    def _centring(self) -> float:
+        """Return how far b has gone since the solver's last move."""
+        if self._last_b is None or self._solver.now.empty or "support" in self._sets.values():
+            return 0.0
+        return self._solver.intercept - self._last_b
 
     def _pass(self, key: int, joined: str) -> None:
         """Note a row that comes or goes with θ = 0, unless that is known already."""

@@ -83,17 +83,21 @@ function render(frame) {
   $("play").disabled = $("step").disabled = !streamed(state);
   $("add").disabled = !live && !(scene.suggestion && nextStep(state));
   $("forget").disabled = $("which").disabled = !frame.stored.length;
-  showChoices(frame.stored, view);
+  showChoices(frame.stored, (id) => view.nameOf(id, frame));
   const untouched = state.parameters === scene.parameters && state.steps.length === scene.steps.length && state.steps.at(-1) === scene.steps.at(-1);
   $("story").classList.toggle("past", !untouched && !scene.lasting);
   view.show(scene, frame, untouched && !scene.lasting);
 }
 
 /** List the stored points, touching only the options that change. */
-function showChoices(stored, view) {
+function showChoices(stored, name) {
   const missing = new Set(stored), node = $("which");
-  for (const option of [...node.options]) if (!missing.delete(Number(option.value))) option.remove();
-  for (const id of missing) node.add(h("option", { value: id }, view.nameOf(id)), stored.indexOf(id));
+  for (const option of [...node.options]) {
+    const id = Number(option.value);
+    if (!missing.has(id) || option.text !== name(id)) option.remove();
+    else missing.delete(id);
+  }
+  for (const id of missing) node.add(h("option", { value: id }, name(id)), stored.indexOf(id));
 }
 
 function showScene(scene, view) {
@@ -106,7 +110,7 @@ function showScene(scene, view) {
   $(model).querySelector("[data-editor]").append($("editing"));
   $("adding").hidden = !scene.planar || !(live || (scene.suggestion && model === "svdd"));
   [$("x-name").textContent, $("y-name").textContent] = view.axisNames(scene);
-  [$("add-x").value, $("add-y").value] = scene.suggestion ?? [0, 0];
+  [$("add-x").value, $("add-y").value] = scene.offered;
   $("which").replaceChildren();
   view.chart.show([]);
 }
@@ -115,7 +119,7 @@ function clicked(view, event) {
   const id = view.chart.markerAt(event)?.id, at = view.chart.valueAt(event);
   if (id !== undefined) return shown.frame.stored.includes(id) && take({ forget: id });
   if (!at || !shown.scene.planar) return;
-  const point = event.target.classList.contains("ghost") ? shown.scene.suggestion : at.map((value) => Number(value.toPrecision(5)));
+  const point = event.target.classList.contains("ghost") ? shown.scene.suggestion : at;
   take(view.stepAt(...point));
 }
 

@@ -4,26 +4,24 @@ import { brief, fixed, h } from "dom";
 const POSITIVE = [59, 120, 246], NEGATIVE = [234, 120, 20];
 const SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉";
 
-/** The method counts points from 1, and ids count from 0. */
-export const subscript = (id) => String(id + 1).replace(/\d/g, (digit) => SUBSCRIPTS[digit]);
-export const pointName = (id) => `x${subscript(id)}`;
+export const subscript = (label) => label.replace(/\d/g, (digit) => SUBSCRIPTS[digit]).replace("+", "₊");
 
 /** With `bordered`, the last row and column are told apart from the block before them. */
-export function matrixFigure(title, matrix, ids, bordered) {
-  const body = !matrix ? h("p", { class: "note" }, "No points.") : matrix.cells ? numbers(matrix, ids, bordered) : heatMap(matrix, bordered);
+export function matrixFigure(title, matrix, names, bordered) {
+  const body = !matrix ? h("p", { class: "note" }, "No points.") : matrix.cells ? numbers(matrix, names, bordered) : heatMap(matrix, bordered);
   return h("figure", {}, h("h3", {}, title), h("div", { class: "scroll" }, body));
 }
 
 /** The width in pixels that a figure of this matrix needs. */
 export const widthOf = (matrix) => (matrix?.cells ? Math.max(40 + matrix.n * (matrix.n > 4 ? 66 : 88), 240) : 240);
 
-function numbers({ n, cells }, ids, bordered) {
+function numbers({ n, cells }, names, bordered) {
   const edge = bordered ? n - 1 : n;
   const kind = (i, j) => (i === edge && j === edge ? "border corner" : i === edge || j === edge ? "border" : "frozen");
   const rows = cells.map((row, i) =>
-    h("tr", {}, h("th", {}, pointName(ids[i])), row.map((value, j) => h("td", { class: kind(i, j) }, fixed(value, n > 4 ? 4 : 6)))),
+    h("tr", {}, h("th", {}, names[i]), row.map((value, j) => h("td", { class: kind(i, j) }, fixed(value, n > 4 ? 4 : 6)))),
   );
-  return h("table", { class: "matrix", style: `--n: ${n}` }, h("tr", {}, h("th"), ids.map((id) => h("th", {}, pointName(id)))), rows);
+  return h("table", { class: "matrix", style: `--n: ${n}` }, h("tr", {}, h("th"), names.map((name) => h("th", {}, name))), rows);
 }
 
 function heatMap({ n, side, heat, scale, corner }, bordered) {

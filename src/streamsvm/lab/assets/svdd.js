@@ -1,18 +1,27 @@
 // The ORLS-SVDD view: one arrival, iteration by iteration.
-import { CROWD, Chart, legend, wholeTicks } from "chart";
+import { CROWD, Chart, legend } from "chart";
 import { $, brief, figures, fixed, h, ledger, scientific, table, verdict } from "dom";
-import { matrixFigure, pointName, subscript, widthOf } from "matrix";
+import { matrixFigure, subscript, widthOf } from "matrix";
+import { arrivalAxis, dated, showChosen } from "rows";
 
 const SHORT = { k: String, base_C: brief, nu: (value) => brief(value, 4), k_nn: brief };
 const DISCOUNTED = 0.5; // a point of less weight is ringed
 const ALPHAS_IN_VIEW = 32; // the rest are laid out only once the table is scrolled
+const UNDRAWN = {
+  point: "There is no boundary to draw: R² is 0, as it is when all points are in one place.",
+  narrow: "Some or all of the boundary is too small to draw: at this scale it closes tightly around single points. A smaller gamma widens it, and so does forgetting a far point.",
+};
 let scene, frame, row, scrolled = false;
 
+const pointName = (id) => `x${subscript(frame.labels[id])}`;
+const alphaName = (id) => `α${subscript(frame.labels[id])}`;
+
 export const chart = new Chart($("svdd-plot"), () => frame && drawPlot());
-export const nameOf = (id) => `point ${pointName(id)}`;
+export const nameOf = (id, { labels }) => `point x${subscript(labels[id])}`;
 export const axisNames = ({ features }) => features;
 export const stepAt = (x, y) => ({ learn: [x, y] });
 
+$("which").addEventListener("change", () => $("svdd").hidden || showChosen(chart));
 $("alphas").onscroll = ({ target }) => {
   const partial = !scrolled;
   scrolled = target.scrollTop > 0;
@@ -55,15 +64,16 @@ function drawSummary(arrival) {
   }
   if (!frame.stored.length) remarks.push("The model holds no point.");
   if (frame.sphere) facts.push(["R²", fixed(frame.sphere.radius2)]);
+  const newest = frame.stored.at(-1);
   const forgot = frame.action === "forget" ? `Forgetting ${pointName(frame.dropped)}` : "No arrival to show";
-  $("svdd-title").textContent = arrival ? `Iterations for the arrival of ${pointName(frame.stored.at(-1))}` : forgot;
+  $("svdd-title").textContent = arrival ? dated(`Iterations for the arrival of ${pointName(newest)}`, frame, newest) : forgot;
   $("svdd-remark").textContent = remarks.join(" ");
   figures($("svdd-figures"), facts);
 }
 
 function ledgerTable() {
   const all = frame.stored.length <= 3;
-  const alphas = (all ? frame.stored : frame.stored.slice(-1)).map((id) => `α${subscript(id)}`);
+  const alphas = (all ? frame.stored : frame.stored.slice(-1)).map(alphaName);
   const rows = frame.ledger.map((it) => [
     [String(it.k), it.converged && h("span", { class: "good", title: "Converged", "aria-label": "converged" }, " ✓")],
     ...[it.u, it.C, it.h, it.s, ...(all ? it.alpha : [it.alpha_n]), it.z, it.u_next].map((value) => fixed(value)),
@@ -74,7 +84,8 @@ function ledgerTable() {
 /** Four matrices, as two pairs that wrap whole. */
 function showMatrices(node, entries) {
   node.style.setProperty("--least", `${Math.max(...entries.map(([, matrix]) => widthOf(matrix)))}px`);
-  const pair = (first) => h("div", { class: "pair" }, entries.slice(first, first + 2).map((entry) => matrixFigure(...entry)));
+  const figure = ([title, matrix, ids, bordered]) => matrixFigure(title, matrix, ids?.map(pointName), bordered);
+  const pair = (first) => h("div", { class: "pair" }, entries.slice(first, first + 2).map(figure));
   node.replaceChildren(pair(0), pair(2));
 }
 
@@ -96,7 +107,7 @@ function drawAlphas() {
   const bar = (value, i) =>
     h("td", { class: `bar ${value < 0 ? "negative" : ""} ${i === newest ? "newest" : ""}`, style: `--share: ${Math.abs(value) / largest}` }, fixed(value));
   const order = newest < 8 ? [...frame.stored.keys()] : [...frame.stored.keys()].reverse();
-  const rows = order.slice(0, scrolled ? Infinity : ALPHAS_IN_VIEW).map((i) => [`α${subscript(frame.stored[i])}`, fixed(frame.before?.alpha[i]), fixed(row.previous?.[i]), bar(row.alpha[i], i)]);
+  const rows = order.slice(0, scrolled ? Infinity : ALPHAS_IN_VIEW).map((i) => [alphaName(frame.stored[i]), fixed(frame.before?.alpha[i]), fixed(row.previous?.[i]), bar(row.alpha[i], i)]);
   const sums = ["Sum", fixed(frame.before?.sum), fixed(row.previous_sum), fixed(row.sum)];
   $("alphas").replaceChildren(table(["<", "Before arrival", row.k ? `Iteration ${row.k - 1}` : "Previous", "Now"], rows, sums));
 }
@@ -121,23 +132,28 @@ function drawChecks() {
 }
 
 function drawPlot() {
-  const [xName, yName] = scene.planar ? scene.features : ["Point, in order of arrival", "Squared distance d² to the centre"];
-  chart.frame({ x: frame.xRange, y: frame.yRange, xName, yName, equal: scene.planar, xTicks: scene.planar ? undefined : wholeTicks });
+  const [xName, yName] = scene.features;
+  // A file's columns each have their own unit, so one scale for both would mean nothing.
+  const axes = scene.planar ? { xName, yName, equal: !scene.ownUnits } : { ...arrivalAxis(frame), yName: "Squared distance d² to the centre" };
+  chart.frame({ x: frame.xRange, y: frame.yRange, ...axes });
   const sphere = row ?? frame.sphere, newest = row ? frame.stored.length - 1 : -1, few = frame.stored.length <= 10;
   const markers = frame.stored.map((id, i) => {
     const weight = i === newest ? row.weight : frame.after.weights[i];
-    const size = 2.2 + (few ? 5 : frame.stored.length > CROWD ? 1.6 : 3) * Math.sqrt(weight), title = `${pointName(id)}, weight ${brief(weight, 3)}`;
+    const size = 2.2 + (few ? 5 : frame.stored.length > CROWD ? 1.6 : 3) * Math.sqrt(weight);
+    const title = `${dated(pointName(id), frame, id)}, weight ${brief(weight, 3)}`;
     return { id, x: frame.x[i], y: sphere.distances?.[i] ?? frame.y[i], kind: i === newest ? "new" : "stored", shape: i === newest ? "star" : "circle", size, title, weight };
   });
   const tags = markers
     .filter((_, i) => few || i === newest)
-    .map(({ id, x, y, title, weight }) => chart.tag([x, y], weight < DISCOUNTED ? title : pointName(id)));
+    .map(({ id, x, y, weight }) => chart.tag([x, y], pointName(id) + (weight < DISCOUNTED ? `, weight ${brief(weight, 3)}` : "")));
   const suggestion = scene.suggestion && !frame.x.some((x, i) => Math.hypot(x - scene.suggestion[0], frame.y[i] - scene.suggestion[1]) < 1e-3);
   if (suggestion) tags.push(chart.tag(scene.suggestion, "ready to add"));
   const ghost = suggestion && chart.ring("ghost", scene.suggestion, 8);
   const rings = markers.map(({ x, y, weight }, i) => (weight < DISCOUNTED ? chart.ring("discounted", [x, y], 9) : i === newest && !few && chart.ring("halo", [x, y], 12)));
   chart.show(markers);
   chart.draw(sphere ? [outline("sphere", sphere), plainOutline(), ...rings, ghost] : [ghost], tags);
+  showChosen(chart);
+  $("undrawn").textContent = UNDRAWN[sphere?.undrawn] ?? "";
 }
 
 function plainOutline() {

@@ -1,9 +1,10 @@
 // The Online SVR view: one update, move by move.
-import { CROWD, Chart, key, legend, roundTicks, wholeTicks } from "chart";
+import { CROWD, Chart, key, legend, roundTicks } from "chart";
 import { $, brief, figures, fixed, h, ledger, scientific, table, verdict } from "dom";
+import { arrivalAxis, dated, showChosen } from "rows";
 
-const SETS = { support: "Support", error: "Error", remaining: "Remaining", new: "Arriving", forgotten: "Forgotten" };
-const SHAPES = { support: "diamond", error: "triangle", new: "star" };
+const SETS = { support: "Support", error: "Error", remaining: "Remaining", new: "Arriving", driven: "Driven", forgotten: "Forgotten" };
+const SHAPES = { support: "diamond", error: "triangle", new: "star", driven: "star" };
 const LIMITS = {
   bound: "θ reached ±C",
   zero: "θ reached 0",
@@ -11,7 +12,9 @@ const LIMITS = {
   bias: "no Support row: b moved until h reached ±ε",
   inside: "inside the tube: nothing moves",
   aligned: "the Support rows are back on their margins",
+  centred: "no Support row holds b, so it goes to the middle of its valid values",
 };
+const TIES = { bound: "θ is at ±C already", zero: "θ is at 0 already" };
 const ACTIONS = { learn: "learning", forget: "forgetting", repair: "repairing" };
 const MOVE_MS = 1100;
 let scene, frame, current, select, timer;
@@ -19,11 +22,12 @@ let scene, frame, current, select, timer;
 const redraw = () => frame && draw(current);
 export const chart = new Chart($("svr-plot"), redraw);
 const diagram = new Chart($("diagram"), redraw);
-export const nameOf = (id) => `row ${id}`;
+export const nameOf = (id, { labels } = frame) => `row ${labels[id]}`;
 export const axisNames = ({ features, target }) => [features[0], target];
 export const stepAt = (x, y) => ({ learn: [x], y });
 
-legend($("svr-legend"), [...Object.entries(SETS).slice(0, 4).map(([set, name]) => [set, name, SHAPES[set]]), ["earlier", "Curve before", "line"]]);
+legend($("svr-legend"), [...Object.entries(SETS).slice(0, 5).map(([set, name]) => [set, name, SHAPES[set]]), ["earlier", "Curve before", "line"]]);
+$("which").addEventListener("change", () => $("svr").hidden || showChosen(chart, diagram));
 $("back").onclick = () => (walk(false), select(current - 1));
 $("forward").onclick = () => (walk(false), select(current + 1));
 $("walk").onclick = () => walk(!timer);
@@ -34,7 +38,7 @@ export function show(newScene, newFrame, fromStart) {
   [scene, frame] = [newScene, newFrame];
   walk(false);
   const count = frame.states.at(-1).number;
-  $("svr-title").textContent = frame.action ? `${count} ${count === 1 ? "move" : "moves"} in ${ACTIONS[frame.action]} row ${frame.subject}` : "No update to show";
+  $("svr-title").textContent = frame.action ? `${count} ${count === 1 ? "move" : "moves"} in ${ACTIONS[frame.action]} ${dated(nameOf(frame.subject), frame, frame.subject)}` : "No update to show";
   drawChecks();
   select = ledger($("moves"), table(["<Move", "<Row", "<From", "<To", "Step", "<Limit", "b"], frame.states.map(ledgerRow)), draw, fromStart ? 0 : Infinity);
   $("walk").disabled = !count;
@@ -50,20 +54,23 @@ function walk(on) {
   timer = setInterval(() => (select(current + 1), current === last && walk(false)), MOVE_MS);
 }
 
+const limitOf = ({ step, limit }) => (step === 0 && TIES[limit]) || LIMITS[limit];
+
 function ledgerRow(state) {
   if (!state.number) return ["Start", "", "", "", "", "", fixed(state.b, 4)];
   const set = (name) => (name ? h("span", { class: "set" }, key(name, SHAPES[name]), SETS[name]) : "");
-  return [String(state.number), String(state.row ?? "all"), set(state.left), set(state.joined), fixed(state.step), LIMITS[state.limit], fixed(state.b, 4)];
+  const row = frame.labels[state.row] ?? (state.limit === "centred" ? "" : "all"), limit = h("td", { class: "wrap" }, limitOf(state));
+  return [String(state.number), row, set(state.left), set(state.joined), fixed(state.step), limit, fixed(state.b, 4)];
 }
 
 function telling(state) {
   if (!state.number) {
     const i = frame.ids.indexOf(frame.subject);
-    return i < 0 ? "Add a row to see it learned." : `Before any move, row ${frame.subject} has θ = ${brief(state.theta[i], 3)} and h = ${brief(state.h[i], 3)}.`;
+    return i < 0 ? "Add a row to see it learned." : `Before any move, ${nameOf(frame.subject)} has θ = ${brief(state.theta[i], 3)} and h = ${brief(state.h[i], 3)}.`;
   }
-  if (state.row === null) return `Move ${state.number}: ${LIMITS[state.limit]}.`;
-  const cause = state.driven !== null && state.driven !== state.row ? `while row ${state.driven} was driven, ` : "";
-  return `Move ${state.number}: ${cause}row ${state.row} went from ${SETS[state.left]} to ${SETS[state.joined]} (${LIMITS[state.limit]}).`;
+  if (state.row === null) return `Move ${state.number}: ${limitOf(state)}.`;
+  const cause = state.driven !== null && state.driven !== state.row ? `while ${nameOf(state.driven)} was driven, ` : "";
+  return `Move ${state.number}: ${cause}${nameOf(state.row)} went from ${SETS[state.left]} to ${SETS[state.joined]} (${limitOf(state)}).`;
 }
 
 function drawChecks() {
@@ -86,18 +93,19 @@ function draw(index) {
   $("telling").textContent = telling(state);
   const size = frame.ids.length > CROWD ? 3.4 : 5;
   const rows = frame.ids.map((id, i) => {
-    const title = `Row ${id}: ${SETS[state.sets[i]]}, θ = ${brief(state.theta[i], 4)}, h = ${brief(state.h[i], 4)}`;
-    return { id, kind: state.sets[i], shape: SHAPES[state.sets[i]], size: state.sets[i] === "new" ? 6 : size, title };
+    const title = `${dated(`Row ${frame.labels[id]}`, frame, id)}: ${SETS[state.sets[i]]}, θ = ${brief(state.theta[i], 4)}, h = ${brief(state.h[i], 4)}`;
+    return { id, kind: state.sets[i], shape: SHAPES[state.sets[i]], size: SHAPES[state.sets[i]] === "star" ? 6 : size, title };
   });
   const marked = [...new Set([frame.subject, state.row])].map((id) => frame.ids.indexOf(id)).filter((i) => i >= 0);
-  const notes = (on, at) => marked.flatMap((i) => [frame.ids[i] === frame.subject && on.ring("halo", at(i), 13), on.tag(at(i), `row ${frame.ids[i]}`)]);
+  const notes = (on, at) => marked.flatMap((i) => [frame.ids[i] === frame.subject && on.ring("halo", at(i), 13), on.tag(at(i), nameOf(frame.ids[i]))]);
   drawData(state, rows, notes);
   drawDiagram(state, frame.states[index + 1], rows, notes);
+  showChosen(chart, diagram);
 }
 
 function drawData(state, rows, notes) {
-  const [xName, yName] = scene.planar ? axisNames(scene) : ["Row", scene.target];
-  chart.frame({ x: frame.xRange, y: frame.yRange, xName, yName, xTicks: scene.planar ? undefined : wholeTicks });
+  const across = scene.planar ? { xName: scene.features[0] } : arrivalAxis(frame);
+  chart.frame({ x: frame.xRange, y: frame.yRange, yName: scene.target, ...across });
   const curve = (values, shift = 0) => frame.grid.map((x, i) => [x, values[i] + shift]);
   const tube = [...curve(state.curve, frame.epsilon), ...curve(state.curve, -frame.epsilon).reverse()];
   const earlier = state.number > 0 && frame.ids.length > 1 && chart.path("earlier", curve(frame.states[0].curve));
@@ -128,7 +136,7 @@ function drawDiagram(state, next, rows, notes) {
   const arrows = frame.ids.map((id, i) => {
     if (!next) return null;
     if (id === next.row || id === next.driven) return diagram.arrow("arrow lead", at(i), at(i, next));
-    return (rows.length <= CROWD || state.sets[i] === "support") && diagram.arrow("arrow", at(i), at(i, next), 20);
+    return (rows.length <= CROWD || state.sets[i] === "support") && diagram.arrow("arrow", at(i), at(i, next));
   });
   const subject = frame.ids.indexOf(frame.subject);
   const trail = subject >= 0 && diagram.path("trail", frame.states.slice(0, current + 1).map((each) => at(subject, each)));

@@ -2,6 +2,8 @@
 import { brief, h, svg } from "dom";
 
 const MARGIN = { left: 52, right: 8, top: 8, bottom: 38 };
+const LETTER = 6.4; // the width of a digit on an axis
+const LEAST_WAY = 5, SHORTEST_ARROW = 14; // in pixels
 
 export const CROWD = 80; // more markers than this neither glide nor reach far
 
@@ -38,6 +40,9 @@ export function roundTicks([low, high], count) {
 
 export const wholeTicks = (range, count) => roundTicks(range, count).filter(([at]) => Number.isInteger(at));
 
+/** A value to a tenth of a pixel, when a pixel is `unit` wide. */
+const toPixel = (value, unit) => Number(value.toFixed(Math.min(Math.max(1 - Math.floor(Math.log10(unit)), 0), 100)));
+
 /** A name cut to about the room that it has. */
 function shortened(name, pixels) {
   const letters = [...name], room = Math.floor(pixels / 7);
@@ -51,11 +56,12 @@ export class Chart {
     this.marks = new Map();
     this.clip = svg("rect");
     this.markers = [];
-    [this.axes, this.under, this.points, this.over, this.hover] = [0, 1, 2, 3, 4].map(() => svg("g"));
+    [this.axes, this.under, this.points, this.over, this.choice, this.hover] = [0, 1, 2, 3, 4, 5].map(() => svg("g"));
     const inside = svg("g", { "clip-path": `url(#${node.id}-clip)` }, this.under, this.points, this.over);
-    this.root = svg("svg", { role: "img" }, svg("clipPath", { id: `${node.id}-clip` }, this.clip), this.axes, inside, this.hover);
-    this.root.onpointermove = (event) => this.point(this.markerAt(event));
-    this.root.onpointerleave = () => this.point(null);
+    this.root = svg("svg", { role: "img" }, svg("clipPath", { id: `${node.id}-clip` }, this.clip), this.axes, inside, this.choice, this.hover);
+    this.root.onpointermove = this.root.onpointerdown = (event) => this.point(this.markerAt(event));
+    // A finger leaves as soon as it is lifted, and only then can its owner read what it covered.
+    this.root.onpointerleave = ({ pointerType }) => pointerType === "touch" || this.point(null);
     node.append(this.root);
     new ResizeObserver(() => {
       if (!node.clientWidth || this.size?.join() === `${node.clientWidth},${node.clientHeight}`) return;
@@ -67,10 +73,11 @@ export class Chart {
 
   /** Set the ranges and draw the axes. With `equal`, one range widens until both have one scale. */
   frame({ x, y, xName, yName, equal = false, xTicks = roundTicks, yTicks = roundTicks }) {
-    const { left, top } = MARGIN;
     // Asking the node for its size would lay the page out in the middle of a redraw.
     const [across, down] = this.size ?? [this.node.clientWidth, this.node.clientHeight];
-    const width = Math.max(across - left - MARGIN.right, 1), height = Math.max(down - top - MARGIN.bottom, 1);
+    const { top } = MARGIN, height = Math.max(down - top - MARGIN.bottom, 1);
+    const left = Math.max(MARGIN.left, ...yTicks(y, height / 60).map(([, label]) => Math.ceil(24 + LETTER * label.length)));
+    const width = Math.max(across - left - MARGIN.right, 1);
     if (equal) {
       const unit = Math.max((x[1] - x[0]) / width, (y[1] - y[0]) / height);
       const around = ([low, high], pixels) => [(low + high - unit * pixels) / 2, (low + high + unit * pixels) / 2];
@@ -83,13 +90,16 @@ export class Chart {
     this.valueAt = (event) => {
       const corner = this.root.getBoundingClientRect();
       const u = (event.clientX - corner.left - left) / width, v = (event.clientY - corner.top - top) / height;
-      return u < 0 || u > 1 || v < 0 || v > 1 ? null : [x[0] + u * (x[1] - x[0]), y[1] - v * (y[1] - y[0])];
+      if (u < 0 || u > 1 || v < 0 || v > 1) return null;
+      return [toPixel(x[0] + u * (x[1] - x[0]), (x[1] - x[0]) / width), toPixel(y[1] - v * (y[1] - y[0]), (y[1] - y[0]) / height)];
     };
     for (const [name, value] of Object.entries(this.box)) this.clip.setAttribute(name, value);
     const text = (attributes, words) => svg("text", { "text-anchor": "middle", ...attributes }, words);
     this.root.setAttribute("aria-label", `${yName} against ${xName}`);
+    const longest = Math.max(0, ...xTicks(x, width / 80).map(([, label]) => LETTER * label.length));
+    const whole = ([at, label]) => Math.min(this.px(at), across - this.px(at)) >= (LETTER * label.length) / 2;
     this.axes.replaceChildren(
-      ...xTicks(x, width / 80).flatMap(([at, label]) => [
+      ...xTicks(x, width / Math.max(80, 1.3 * longest)).filter(whole).flatMap(([at, label]) => [
         svg("path", { class: "grid", d: `M${this.px(at)} ${top}v${height}` }),
         text({ x: this.px(at), y: top + height + 15 }, label),
       ]),
@@ -114,13 +124,13 @@ export class Chart {
     return svg("path", { class: kind, d: this.trace(points) });
   }
 
-  /** An arrow from a marker towards a place: as long as the way there, but never too short to see. */
-  arrow(kind, from, to, longest = Infinity) {
+  /** An arrow from a marker towards a place: or none if the way there is too short to see. */
+  arrow(kind, from, to) {
     const [x, y] = [this.px(from[0]), this.py(from[1])], [dx, dy] = [this.px(to[0]) - x, this.py(to[1]) - y];
     const way = Math.hypot(dx, dy);
-    if (way < 0.01) return null;
+    if (way < LEAST_WAY) return null;
     const transform = `translate(${x} ${y}) rotate(${(Math.atan2(dy, dx) * 180) / Math.PI})`;
-    return svg("path", { class: kind, transform, d: `M7 0H${Math.min(Math.max(way, 30), longest)}m-4.5-3.5 4.5 3.5-4.5 3.5` });
+    return svg("path", { class: kind, transform, d: `M7 0H${Math.max(way, SHORTEST_ARROW)}m-4.5-3.5 4.5 3.5-4.5 3.5` });
   }
 
   ring(kind, [x, y], r) {
@@ -150,6 +160,13 @@ export class Chart {
     const at = marker && [marker.x, marker.y];
     this.node.classList.toggle("pointing", Boolean(marker));
     this.hover.replaceChildren(...(marker ? [this.ring("pointed", at, 10), this.tag(at, marker.title)] : []));
+  }
+
+  /** Ring the marker with this id, if there is one, and return it. */
+  choose(id) {
+    const marker = this.markers.find((each) => each.id === id);
+    this.choice.replaceChildren(...(marker ? [this.ring("chosen", [marker.x, marker.y], 10)] : []));
+    return marker;
   }
 
   /** Show markers {id, x, y, kind, shape, size, title}. One that was there before glides to its place. */

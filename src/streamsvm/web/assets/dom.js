@@ -57,10 +57,12 @@ const minus = (text) => text.replaceAll("-", "−");
 export const scientific = (value) => (value === 0 ? "0" : minus(value.toExponential(2)));
 export const brief = (value, digits = 6) => minus(String(Number(value.toPrecision(digits))));
 
+/** A number for a column: with so many decimals, unless that would show under three digits or over seven. */
 export function fixed(value, decimals = 6) {
   if (value === null || value === undefined) return "–";
-  if (Math.abs(value) >= 1e8) return scientific(value);
-  return minus(value.toFixed(Math.abs(value) >= 1e4 ? 2 : decimals).replace(/^-(?=[0.]+$)/, ""));
+  const size = Math.abs(value);
+  if (size >= 1e7 || (size > 0 && size < 10 ** (2 - decimals))) return scientific(value);
+  return minus(value.toFixed(Math.min(decimals, 7 - String(Math.floor(size)).length)));
 }
 
 /** A table. A heading that starts with "<" is a column of text; a cell may be a ready <td>. */
