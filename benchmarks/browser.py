@@ -6,6 +6,8 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -87,13 +89,13 @@ def firefox() -> "Iterator[Marionette]":
 
 
 @contextmanager
-def serving(scenes: "list[Scene]") -> Iterator[str]:
-    """Serve a Lab of these scenes, and give its address."""
+def serving(scenes: "list[Scene]", folder: Path | None = None, port: int = 0) -> Iterator[str]:
+    """Serve a Lab of these scenes, and give its address. Without a `folder`, no work is kept."""
     from streamsvm.lab import server
     from streamsvm.lab.player import Player
     from streamsvm.web.server import LocalServer, listen
 
-    with listen(0) as listener:
-        served = LocalServer(listener, server.routes(Player(scenes)))
+    with listen(port) as listener, TemporaryDirectory() as scratch:
+        served = LocalServer(listener, server.routes(Player(scenes), folder or Path(scratch)))
         with served.in_background():
             yield served.address

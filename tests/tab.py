@@ -32,8 +32,12 @@ class Tab:
         page.on("pageerror", lambda error: self.faults.append(str(error)))
         page.on("console", self._logged)
         page.route("**/*", self._requested)
-        page.goto(url)
-        page.wait_for_selector("body[data-frames]")
+        self.load(lambda: page.goto(url))
+
+    def load(self, navigate):
+        """Go to a page, and wait until it has drawn itself."""
+        navigate()
+        self.page.wait_for_selector("body[data-frames]")
 
     def _logged(self, message):
         # The browser logs a refused request too, but the page shows that to the user.
@@ -48,11 +52,12 @@ class Tab:
             route.abort()
 
     @contextmanager
-    def answered(self):
-        """Wait until the page has dealt with what the block does."""
+    def answered(self, times=1):
+        """Wait until the page has dealt with what the block does, which is `times` things."""
         frames = int(self.page.get_attribute("body", "data-frames"))
         yield
-        self.page.wait_for_selector(f"body:not([data-frames='{frames}'])")
+        waiting = ", ".join(f"[data-frames='{frames + i}']" for i in range(times))
+        self.page.wait_for_selector(f"body:not({waiting})")
 
     def press(self, selector):
         with self.answered():

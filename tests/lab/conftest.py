@@ -6,8 +6,9 @@ from benchmarks import browser
 from streamsvm.lab import examples
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture
 def address():
+    """A Lab for each test, since a new tab takes up the work that the last one left."""
     with browser.serving(examples.ready_made()) as served:
         yield served
 

@@ -8,11 +8,18 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
-from streamsvm.lab import player, server
+from benchmarks import browser
+from streamsvm.lab import examples, player, server
 from streamsvm.lab.scenes import svdd_parameters, svr_parameters
 from streamsvm.web.server import in_browser, listen
 
 JSON = {"Content-Type": "application/json"}
+
+
+@pytest.fixture(scope="module")
+def address():
+    with browser.serving(examples.ready_made()) as served:
+        yield served
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +59,7 @@ def test_only_this_machines_names_are_answered(client, host, status):
     assert client.post("/frame", json=svdd(), headers={"Host": host}).status_code == status
 
 
-@pytest.mark.parametrize("path", ["/frame", "/export"])
+@pytest.mark.parametrize("path", ["/frame", "/work", "/export"])
 @pytest.mark.parametrize("origin", ["http://other.test", "null", "http://127.0.0.1:1"])
 def test_another_origin_is_refused(client, path, origin):
     assert client.post(path, json=svdd(), headers={"Origin": origin}).status_code == 403
@@ -63,7 +70,8 @@ def test_nothing_is_answered_without_the_token(address, query):
     base = address.split("?")[0]
     with httpx.Client(trust_env=False) as stranger:
         answers = [stranger.get(base + query)]
-        answers += [stranger.post(base + path + query, json=svdd()) for path in ("frame", "export")]
+        for path in ("frame", "work", "export"):
+            answers.append(stranger.post(base + path + query, json=svdd()))
     assert {(each.status_code, "whole address" in each.text) for each in answers} == {(403, True)}
 
 
@@ -129,9 +137,12 @@ def test_a_bad_request_gives_400_and_a_reason(client):
         assert (response.status_code, bool(response.text)) == (400, True), body[:300]
 
 
-@pytest.mark.parametrize("request_", [None, [], svdd({"row": -1})])
-def test_a_bad_export_gives_400(client, request_):
-    assert client.post("/export", content=json.dumps(request_), headers=JSON).status_code == 400
+@pytest.mark.parametrize("page", [None, 1, "", "../elsewhere"])
+def test_work_is_saved_and_found_only_under_a_name_that_the_server_could_give(client, page):
+    marks = dict.fromkeys(client.post("/work", json={}).json()["marks"], page)
+    assert client.post("/work", json=marks).status_code == 400
+    assert client.post("/work", json=[page]).status_code == 400
+    assert client.post("/frame", json=svdd() | {"page": page, "history": {}}).status_code == 400
 
 
 def test_an_answer_depends_on_its_request_alone(client):

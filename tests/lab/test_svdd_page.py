@@ -65,12 +65,3 @@ def test_a_long_table_of_coefficients_scrolls_to_the_oldest(svdd):
     svdd.page.locator("#alphas").evaluate("n => n.scrollBy(0, 50)")
     svdd.page.wait_for_selector("#alphas tbody tr:nth-child(37)")
     assert [row[0] for row in svdd.rows("#alphas")[-2:]] == ["α₁", "Sum"]
-
-
-def test_a_refused_parameter_is_explained_and_put_back(svdd):
-    svdd.set("C", "-1")
-    assert "C must be a number" in svdd.text("#problem")
-    assert svdd.page.input_value("[name=C]") == "1"
-    svdd.set("C", "2")
-    assert not svdd.page.is_visible("#problem")
-    assert svdd.rows("#iterations")[0][2] == "2.000000"

@@ -88,7 +88,8 @@ def lab(
     with listen(port) as listener, threadpool_limits(1), suppress(KeyboardInterrupt):
         for scene in player.scenes.values():  # compile now, so that the first click is quick
             player.frame({**scene.description(), "scene": scene.key})
-        served = LocalServer(listener, server.routes(player))
+        saved_work = Path(click.get_app_dir("streamsvm"), "lab")
+        served = LocalServer(listener, server.routes(player, saved_work))
         say("\n".join([*notes, f"The Lab is at {served.address} (Ctrl-C stops it)."]))
         with nullcontext() if no_browser else in_browser(served.address):
             served.run()

@@ -1,6 +1,6 @@
 """From a page's request to the frame that it draws.
 
-A request carries the page's whole history, so the server keeps nothing for a tab: two tabs cannot
+A request carries the page's whole history, so its answer depends on nothing else: two tabs cannot
 disturb each other, and undo is a shorter list. Recent models are cached, so that a request
 usually costs one step.
 """
@@ -37,11 +37,11 @@ class Player:
 
     def frame(self, request: Any) -> dict[str, Any]:
         """Replay a request's steps, tracing the last. Raise `ValueError` for a bad request."""
-        scene, parameters, steps = self.parse(request)
+        scene, parameters, steps = self._parse(request)
         with self._lock:
             before = self._replayed(scene, parameters, steps[:-1])
             model = copy.deepcopy(before)
-            step = _resolved(scene, model, steps[-1]) if steps else {}
+            step = _resolved(self.stream_of(scene), model, steps[-1]) if steps else {}
             if isinstance(model, OnlineSVR):
                 frame = svr_view.frame(scene, model, step)
             else:
@@ -51,7 +51,16 @@ class Player:
             ids = {int(key) for each in (before, model) for key in getattr(each, "ids_", ())}
         return frame | scene.naming(steps, ids)
 
-    def parse(self, request: Any) -> tuple[Scene, dict[str, Any], list[Step]]:
+    def stream_of(self, scene: Scene) -> Scene:
+        """Return the scene whose stream this one plays: itself, or one with the same columns."""
+        alike = (
+            other
+            for other in (scene, *self.scenes.values())
+            if len(other.X) and (other.model, other.features) == (scene.model, scene.features)
+        )
+        return next(alike, scene)
+
+    def _parse(self, request: Any) -> tuple[Scene, dict[str, Any], list[Step]]:
         """Return the scene, the parameters and the steps of a request."""
         match request:
             case {"scene": str(key), "parameters": dict(parameters), "steps": list(steps)} if (
@@ -74,8 +83,9 @@ class Player:
         if (model := self._models.get(_key(scene, parameters, steps))) is not None:
             return model
         model = (OnlineSVR if scene.model == "svr" else ORLSSVDD)().retune(**parameters)
+        stream = self.stream_of(scene)
         for given in steps:
-            match step := _resolved(scene, model, given):
+            match step := _resolved(stream, model, given):
                 case {"forget": key}:
                     model.forget(key)
                 case {"repair": key, "y": y}:

@@ -8,37 +8,26 @@ from streamsvm.lab.scenes import Scene, Step
 from streamsvm.web import pages
 
 RECORDED_STEPS = 24
-"""A recording holds this many steps of a stream, or of the user's own history."""
+"""A recording holds this many further steps of a stream."""
 
-_MODULES = ("lab", "source", "controls", "svdd", "svr", "matrix", "rows", "chart", "dom")
+_MODULES = (
+    *("lab", "address", "history", "source", "controls"),
+    *("svdd", "svr", "matrix", "rows", "chart", "dom"),
+)
 
 
 def live_page(player: Player) -> str:
     """Return the page that asks the server for each frame."""
-    return _page([scene.description() for scene in player.scenes.values()], live=True)
+    scenes = [
+        scene.description() | {"streamRows": len(player.stream_of(scene).X)}
+        for scene in player.scenes.values()
+    ]
+    return _page(scenes, live=True)
 
 
 def recorded_page(player: Player) -> str:
     """Return a page that holds every scene's frames."""
-    return _page(_recordings(player), live=False)
-
-
-def exported_page(player: Player, request: Any) -> str:
-    """Return a recorded page that opens on a live page's state, which `request` gives."""
-    scene, parameters, steps = player.parse(request)
-    own = scene.description() | {"parameters": parameters, "steps": steps}
-    first = max(min(len(scene.steps), len(steps)), len(steps) - RECORDED_STEPS)
-    story = "The steps that led up to this export. Undo and Step move through them."
-    named = {"key": "own", "title": "As exported", "story": story, "lasting": True}
-    opening = _recorded(player, own, [], first) | named | {"suggestion": None}
-    return _page([opening, *_recordings(player)], live=False)
-
-
-def _recordings(player: Player) -> list[dict[str, Any]]:
-    return [
-        _recorded(player, scene.description(), _continuation(scene), len(scene.steps))
-        for scene in player.scenes.values()
-    ]
+    return _page([_recorded(player, scene) for scene in player.scenes.values()], live=False)
 
 
 def _continuation(scene: Scene) -> list[Step]:
@@ -48,13 +37,16 @@ def _continuation(scene: Scene) -> list[Step]:
     return [{"row": row} for row in rows]
 
 
-def _recorded(
-    player: Player, scene: dict[str, Any], more: list[Step], first: int
-) -> dict[str, Any]:
-    steps = scene["steps"] + more
-    request = {"scene": scene["key"], "parameters": scene["parameters"]}
-    frames = {n: player.frame(request | {"steps": steps[:n]}) for n in range(first, len(steps) + 1)}
-    return scene | {"frames": frames, "recordedSteps": steps}
+def _recorded(player: Player, scene: Scene) -> dict[str, Any]:
+    """Return a scene with a history, and with a frame for its opening and for each action."""
+    more = _continuation(scene)
+    request = {"scene": scene.key, "parameters": scene.parameters}
+    frames = [
+        player.frame(request | {"steps": scene.steps + more[:count]})
+        for count in range(len(more) + 1)
+    ]
+    history = {"opening": len(scene.steps), "actions": [{"steps": [step]} for step in more]}
+    return scene.description() | {"frames": frames, "recorded": history}
 
 
 def _page(scenes: list[dict[str, Any]], live: bool) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
@@ -11,29 +12,39 @@ from starlette.routing import Route
 
 from streamsvm.lab import recording
 from streamsvm.lab.player import Player
+from streamsvm.lab.saved_work import SavedWork
 from streamsvm.web.server import HEADERS
 
 MOST_BYTES = 1 << 20
 
 
-def routes(player: Player) -> list[Route]:
-    """Return the routes of a Lab that plays these scenes."""
-    page = recording.live_page(player)
+def routes(player: Player, folder: Path) -> list[Route]:
+    """Return the routes of a Lab that plays these scenes, and saves the work in `folder`."""
+    page, saved = recording.live_page(player), SavedWork(folder, player.scenes.values())
+    saved.tidy()
 
     async def index(request: Request) -> Response:
         return HTMLResponse(page, headers=HEADERS)
 
-    return [
-        Route("/", index),
-        Route(
-            "/frame", _answering(lambda asked: JSONResponse(player.frame(asked))), methods=["POST"]
-        ),
-        Route(
-            "/export",
-            _answering(lambda asked: HTMLResponse(recording.exported_page(player, asked))),
-            methods=["POST"],
-        ),
-    ]
+    def frame(asked: Any) -> Response:
+        answer = player.frame(asked)
+        if "history" in asked:
+            try:
+                saved.save(asked["scene"], asked.get("page"), asked["history"])
+            except OSError as error:
+                answer["unsaved"] = (
+                    f"Your work cannot be saved in {folder}: {error.strerror}. "
+                    "Export the page before you leave it."
+                )
+        return JSONResponse(answer)
+
+    answers: dict[str, Callable[[Any], Response]] = {
+        "/frame": frame,
+        "/work": lambda asked: JSONResponse(saved.resume(asked)),
+        "/export": lambda _: HTMLResponse(recording.recorded_page(player)),
+    }
+    posts = [Route(path, _answering(answer), methods=["POST"]) for path, answer in answers.items()]
+    return [Route("/", index), *posts]
 
 
 def _answering(answer: Callable[[Any], Response]) -> Callable[[Request], Awaitable[Response]]:

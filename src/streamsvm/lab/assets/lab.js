@@ -1,63 +1,69 @@
-// The Lab. A state is a scene, parameters and steps; each model keeps its own history of states.
-import { showParameters, typed } from "controls";
-import { $, h } from "dom";
-import { download, frameOf, live, nextStep, scenes } from "source";
+// The Lab. Each scene has its own history, and the page shows the frame at the end of one.
+import { addressed, lastSceneOf, sceneNamed, scenesOf, showAddress } from "address";
+import { applyEdits, dropEdits, numberIn, report, showParameters } from "controls";
+import { $, h, say } from "dom";
+import { atOpening, extended, fresh, isFresh, prolonged, stateOf } from "history";
+import { download, frameOf, live, nextAction, reset, resume, undone } from "source";
 import * as svdd from "svdd";
 import * as svr from "svr";
 
 const VIEWS = { svdd, svr };
-const STREAM_MS = 220, MOST_UNDONE = 500;
-const opening = (scene) => ({ scene, parameters: scene.parameters, steps: scene.steps });
-const scenesOf = (name) => scenes.filter((scene) => scene.model === name);
-const histories = { svdd: [opening(scenesOf("svdd")[0])], svr: [opening(scenesOf("svr")[0])] };
-let model = scenes[0].model, shown = null, playing = false, queue = Promise.resolve();
+const STREAM_MS = 220;
+let histories, scene, frame, playing = false, queue = Promise.resolve();
 
-const present = () => histories[model].at(-1);
-const withStep = (state, step) => step && { ...state, steps: [...state.steps, step] };
+const historyOf = (some) => histories[some.key] ?? fresh(some);
+const present = () => historyOf(scene);
 
-/** Run changes one at a time. A change returns the history that it wants; a refused one changes nothing. */
-function act(change, name = null) {
+/** Run tasks one at a time. A refused one changes nothing. */
+function enqueue(task) {
   queue = queue.then(async () => {
     try {
-      const history = change(histories[name ?? model]);
-      if (!history?.at(-1)) return;
-      const frame = await frameOf(history.at(-1));
-      model = name ?? model;
-      histories[model] = history;
-      render(frame);
-      report(null);
+      await task();
+      report(frame.unsaved && new Error(frame.unsaved));
     } catch (error) {
+      setPlaying(false);
       report(error);
-      document.activeElement.blur();
-      showParameters(present().parameters, live, setParameter);
-    } finally {
-      document.body.dataset.frames = Number(document.body.dataset.frames ?? 0) + 1;
     }
+    if (scene) showControls();
+    document.body.dataset.frames = Number(document.body.dataset.frames ?? 0) + 1;
   });
   return queue;
 }
 
-const go = (next) => act((history) => [...history.slice(-MOST_UNDONE), next(history.at(-1))]);
-const take = (step) => go((state) => withStep(state, step));
-const setParameter = (name, value) => go((state) => ({ ...state, parameters: { ...state.parameters, [name]: value } }));
-
-function report(error) {
-  $("problem").hidden = !error;
-  $("problem").textContent = error?.message ?? "";
-  if (error) setPlaying(false);
+/** Run a task once what has been typed is in force. While that is refused, no task runs. */
+function act(task) {
+  return enqueue(async () => {
+    await applyEdits(stateOf(scene, present()).parameters, (parameters) => commit(extended(present(), { parameters })));
+    await task?.();
+  });
 }
 
-function undone(history) {
-  const { scene, steps } = history.at(-1);
-  if (history.length > 1) return history.slice(0, -1);
-  const earlier = live ? steps.length > 0 : scene.frames[steps.length - 1];
-  return earlier ? [{ ...history[0], steps: steps.slice(0, -1) }] : null;
+/** Make this the scene's history, if there is one and the solver accepts it. */
+async function commit(history) {
+  if (!history) return;
+  frame = await frameOf(scene, history, true);
+  histories[scene.key] = history;
+  showFrame();
 }
 
-/** The next row of the stream. A scene without one hands over to a scene that has one. */
-function streamed(state) {
-  if (state.scene.streamRows || !live) return withStep(state, nextStep(state));
-  return opening(scenesOf(model).find((scene) => scene.streamRows));
+async function open(next, chose) {
+  if (next !== scene) {
+    frame = await frameOf(next, historyOf(next));
+    scene = next;
+    dropEdits();
+    showScene(VIEWS[scene.model]);
+    showFrame();
+  } else if (chose) return;
+  showAddress(scene, chose);
+}
+
+const take = (step) => commit(extended(present(), { steps: [step] }));
+const forget = (id) => frame.stored.includes(id) && take({ forget: id });
+
+function stream(join = extended) {
+  const action = nextAction(scene, present());
+  if (!action) setPlaying(false);
+  return commit(action && join(present(), action));
 }
 
 function setPlaying(on) {
@@ -66,27 +72,38 @@ function setPlaying(on) {
   document.body.classList.toggle("rushing", on);
 }
 
+/** Rows that play without a break are one action. */
 async function play() {
   setPlaying(!playing);
+  let played;
+  async function advance(run) {
+    if (playing !== run) return;
+    await stream(live && present() === played ? prolonged : extended);
+    played = present();
+  }
   for (const run = playing; run && playing === run; ) {
-    await Promise.all([go(streamed), new Promise((resolve) => setTimeout(resolve, STREAM_MS))]);
-    if (playing === run && !streamed(present())) setPlaying(false);
+    await Promise.all([act(() => advance(run)), new Promise((resolve) => setTimeout(resolve, STREAM_MS))]);
   }
 }
 
-function render(frame) {
-  const state = present(), { scene } = state, view = VIEWS[model];
-  if (scene !== shown?.scene) showScene(scene, view);
-  shown = { scene, frame };
-  showParameters(state.parameters, live, setParameter);
-  $("undo").disabled = !undone(histories[model]);
-  $("play").disabled = $("step").disabled = !streamed(state);
-  $("add").disabled = !live && !(scene.suggestion && nextStep(state));
+function showFrame() {
+  const view = VIEWS[scene.model], untouched = atOpening(scene, present());
   $("forget").disabled = $("which").disabled = !frame.stored.length;
   showChoices(frame.stored, (id) => view.nameOf(id, frame));
-  const untouched = state.parameters === scene.parameters && state.steps.length === scene.steps.length && state.steps.at(-1) === scene.steps.at(-1);
   $("story").classList.toggle("past", !untouched && !scene.lasting);
   view.show(scene, frame, untouched && !scene.lasting);
+}
+
+function showControls() {
+  const history = present(), more = nextAction(scene, history);
+  showParameters(stateOf(scene, history).parameters, live, () => act());
+  $("undo").disabled = !undone(history);
+  $("play").disabled = $("step").disabled = !more;
+  $("add").disabled = !live && !(scene.suggestion && more);
+  scenesOf(scene.model).forEach((each, i) => {
+    say($("scene").options[i], each.title + (live && !isFresh(each, historyOf(each)) ? " (edited)" : ""));
+  });
+  $("scene").value = scene.key;
 }
 
 /** List the stored points, touching only the options that change. */
@@ -100,10 +117,11 @@ function showChoices(stored, name) {
   for (const id of missing) node.add(h("option", { value: id }, name(id)), stored.indexOf(id));
 }
 
-function showScene(scene, view) {
+function showScene(view) {
+  const { model } = scene;
   for (const name of Object.keys(VIEWS)) $(name).hidden = name !== model;
   for (const tab of document.querySelectorAll("[data-model]")) tab.setAttribute("aria-pressed", tab.dataset.model === model);
-  $("scene").replaceChildren(...scenesOf(model).map(({ key, title }) => h("option", { value: key, selected: key === scene.key }, title)));
+  $("scene").replaceChildren(...scenesOf(model).map(({ key }) => h("option", { value: key })));
   const hint = !live ? "" : scene.planar ? " Click the plot to add a point, or a point to forget it." : " Click a point to forget it.";
   $("story").replaceChildren(h("p", {}, scene.story + hint), h("p", {}, `The scene has moved on. Reset brings back its opening.${hint}`));
   $("add").classList.toggle("primary", model === "svdd");
@@ -117,29 +135,42 @@ function showScene(scene, view) {
 
 function clicked(view, event) {
   const id = view.chart.markerAt(event)?.id, at = view.chart.valueAt(event);
-  if (id !== undefined) return shown.frame.stored.includes(id) && take({ forget: id });
-  if (!at || !shown.scene.planar) return;
-  const point = event.target.classList.contains("ghost") ? shown.scene.suggestion : at;
-  take(view.stepAt(...point));
+  if (id !== undefined) return act(() => forget(id));
+  if (!at || !scene.planar) return;
+  const point = event.target.classList.contains("ghost") ? scene.suggestion : at;
+  act(() => take(view.stepAt(...point)));
 }
 
+/** The second click of a double click would undo or repeat the first. */
+const single = (handler) => (event) => (event.detail > 1 ? event.preventDefault() : handler?.(event));
+const pausing = (handler) => (event) => (setPlaying(false), handler(event));
+
 for (const tab of document.querySelectorAll("[data-model]")) {
-  tab.onclick = () => (setPlaying(false), act((history) => history, tab.dataset.model));
+  tab.onclick = pausing(() => act(() => open(lastSceneOf(tab.dataset.model), true)));
 }
-$("scene").onchange = ({ target: { value } }) => (setPlaying(false), go(() => opening(scenes.find(({ key }) => key === value))));
-$("undo").onclick = () => (setPlaying(false), act(undone));
-$("reset").onclick = () => (setPlaying(false), go(({ scene }) => opening(scene)));
-$("step").onclick = () => (setPlaying(false), go(streamed));
+$("scene").onchange = pausing(({ target: { value } }) => act(() => open(sceneNamed(value), true)));
+onpopstate = pausing(() => enqueue(() => open(addressed(), false)));
+onpageshow = ({ persisted }) => persisted && location.reload(); // the tab may have worked on in another page
+$("undo").onclick = pausing(() => enqueue(() => dropEdits() || commit(undone(present()))));
+$("reset").onclick = pausing(() => enqueue(() => (dropEdits(), commit(!atOpening(scene, present()) && reset(scene, present())))));
+$("step").onclick = pausing(() => act(stream));
 $("play").onclick = play;
-$("problem").onclick = () => report(null);
-$("forget").onclick = () => take({ forget: Number($("which").value) });
-$("export").onclick = () => download(present()).catch(report);
+$("export").onclick = pausing(() => act(() => download(histories, scene)));
+$("forget").onclick = single(() => {
+  const id = Number($("which").value);
+  act(() => forget(id));
+});
+$("add").onclick = single();
 $("adding").onsubmit = (event) => {
   event.preventDefault();
-  take(VIEWS[model].stepAt(typed($("add-x").value), typed($("add-y").value)));
+  const typed = [$("add-x"), $("add-y")].map((field) => [field, field.value]);
+  act(() => (live ? take(VIEWS[scene.model].stepAt(...typed.map((entry) => numberIn(...entry)))) : stream()));
 };
-if (live) for (const view of Object.values(VIEWS)) view.chart.root.onclick = (event) => clicked(view, event);
+if (live) for (const view of Object.values(VIEWS)) view.chart.root.onclick = single((event) => clicked(view, event));
 document.body.classList.toggle("editable", live);
 $("export").hidden = $("forgetting").hidden = $("add-x").disabled = $("add-y").disabled = !live;
 $("recorded").hidden = live;
-act((history) => history);
+enqueue(async () => {
+  histories = await resume();
+  await open(addressed(), false);
+});
