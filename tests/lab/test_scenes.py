@@ -1,12 +1,13 @@
 """Each scene shows what it claims, and the frames hold the solvers' numbers."""
 
 import base64
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from streamsvm import ORLSSVDD
+from streamsvm import ORLSSVDD, OnlineSVR
 from streamsvm.lab import drawing, examples, own_rows
 from streamsvm.lab.player import Player
 
@@ -95,3 +96,65 @@ def test_one_column_is_set_against_its_past_without_bridging_a_gap():
     assert (svdd.features, svr.features, svr.target) == (("previous v", "v"), ("previous v",), "v")
     assert (svr.X[:, 0].tolist(), svr.y.tolist()) == ([1, 2, 5], [2, 3, 6])
     assert svr.origin.numbers.tolist() == [2, 3, 6]
+
+
+@pytest.mark.parametrize("C", [0.02, 0.1, 1.0])
+def test_markers_agree_with_theta_and_only_a_move_of_b_moves_b_alone(C):
+    rng, steps, limits = np.random.default_rng(0), [], set()
+    for k in range(40):
+        x, y = rng.normal(size=2).tolist()
+        steps.append({"forget": k // 2} if k % 3 == 2 else {"learn": [x], "y": y})
+        states = frame("svr-empty", *steps, C=C, window=6)["states"]
+        for earlier, state in pairwise(states):
+            sizes, sets = np.abs(state["theta"]), np.array(state["sets"])
+            assert_allclose(sizes[sets == "error"], C)
+            assert_allclose(sizes[sets == "remaining"], 0, atol=1e-9)
+            limits.add(state["limit"])
+            if state["limit"] in ("bias", "centred"):
+                assert abs(state["b"] - earlier["b"]) == pytest.approx(state["step"], abs=1e-9)
+            elif state["step"] == 0:
+                assert state["b"] == pytest.approx(earlier["b"], abs=1e-9)
+    assert C == 1 or "centred" in limits
+
+
+def file_frame(table, steps):
+    scene = own_rows.from_rows("file", ["a", "b", "y"], table)[1]
+    request = {"scene": scene.key, "parameters": scene.parameters}
+    return Player([scene]).frame(request | {"steps": [{"row": row} for row in range(steps)]})
+
+
+@pytest.mark.parametrize("unit", [1e-7, 1.0, 1e12])
+def test_a_files_fit_is_that_of_standardised_features_in_the_targets_units(unit):
+    table = (np.random.default_rng(0).normal(size=(50, 3)) + 30) * unit
+    shown = file_frame(table, 50)
+    X = (table[:, :2] - table[:40, :2].mean(axis=0)) / table[:40, :2].std(axis=0)
+    model = OnlineSVR(gamma=0.5, C=shown["C"], epsilon=shown["epsilon"]).fit(X, table[:, 2])
+    assert_allclose(shown["states"][-1]["curve"], model.predict(X), rtol=1e-6)
+    assert shown["C"] == pytest.approx(3 * table[:40, 2].std(), rel=0.05)
+
+
+@pytest.mark.parametrize("constant", [[0], [2], [0, 1, 2]])
+def test_columns_that_start_constant_are_scaled_without_a_later_row(constant):
+    table = np.random.default_rng(0).normal(size=(160, 3))
+    table[:60, constant] = 0.1
+    shown = file_frame(table, 70)
+    in_other_units = file_frame(table * [1024, 1024, 1], 70)
+    assert in_other_units["states"][-1]["curve"] == shown["states"][-1]["curve"]
+    table[int(shown["labels"][69]) :] *= 50
+    assert file_frame(table, 70) == shown
+
+
+@pytest.mark.parametrize("view", [0, 1])
+def test_rows_keep_their_numbers_after_the_model_was_emptied(view):
+    scene = own_rows.from_rows("file", ["x", "y"], np.arange(12.0).reshape(6, 2))[view]
+    steps = [{"row": 0}, {"forget": 0}, {"row": 1}]
+    shown = Player([scene]).frame(
+        {"scene": scene.key, "parameters": scene.parameters, "steps": steps}
+    )
+    assert [shown["labels"][key] for key in shown["stored"]] == ["2"]
+
+
+def test_a_ready_made_scene_never_streams_a_file_whose_columns_have_its_names():
+    own = own_rows.from_rows("file", ["x", "y"], np.arange(12.0).reshape(6, 2))
+    player = Player([*own, *examples.ready_made()])
+    assert player.stream_of(player.scenes["svr-all"]).key == "svr-stream"

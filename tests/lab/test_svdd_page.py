@@ -1,5 +1,8 @@
 """The ORLS-SVDD view, in Chromium."""
 
+import pytest
+
+from tests.lab.plots import click_at
 from tests.tab import number
 
 FIRST = "0 -1.000000 1.000000 1.500000 1.330144 0.372340 0.276596 0.351064 0.017730 -0.993732"
@@ -65,3 +68,26 @@ def test_a_long_table_of_coefficients_scrolls_to_the_oldest(svdd):
     svdd.page.locator("#alphas").evaluate("n => n.scrollBy(0, 50)")
     svdd.page.wait_for_selector("#alphas tbody tr:nth-child(37)")
     assert [row[0] for row in svdd.rows("#alphas")[-2:]] == ["α₁", "Sum"]
+
+
+def test_a_click_far_from_the_worked_example_is_discounted(svdd):
+    svdd.press("#add")
+    click_at(svdd, "#svdd-plot", 3, 3)
+    assert svdd.count("#svdd-plot .discounted") == 1
+    assert number(svdd.text("#svdd-figures dd >> nth=2")) < 1e-3
+
+
+def test_a_small_number_keeps_its_digits_in_a_formula(svdd):
+    svdd.choose("#scene", "svdd-outlier")
+    svdd.set("C", 0.1)
+    C, h = (svdd.page.text_content(f".steps [data-value={name}]") for name in ("C", "h"))
+    assert 0 < number(C) < 1e-5
+    assert 1 + 1 / (2 * number(C)) == pytest.approx(number(h), rel=0.01)
+
+
+def test_the_plot_says_why_a_boundary_is_not_drawn(svdd):
+    assert not svdd.page.is_visible("#undrawn")
+    svdd.set("gamma", 100_000)
+    assert "too small to draw" in svdd.text("#undrawn")
+    svdd.set("window", 1)
+    assert "R² is 0" in svdd.text("#undrawn")

@@ -1,5 +1,12 @@
 """The Online SVR view, in Chromium."""
 
+import math
+
+import pytest
+
+from tests.lab.plots import places
+from tests.tab import tabs
+
 SELECTED = "#moves [aria-selected=true] td:first-child"
 
 
@@ -41,3 +48,41 @@ def test_a_click_shows_the_finished_update(svr):
     svr.click_on("#svr-plot [data-id='15']")
     assert svr.rows("#moves")[-1][1:4] == ["15", "Error", "Forgotten"]
     assert svr.stored() == list(range(15))
+
+
+def test_centring_b_has_a_line_of_its_own(svr):
+    svr.choose("#scene", "svr-empty")
+    *_, earlier, tie, centring = svr.rows("#moves")
+    assert tie[4:] == ["0.000000", "θ is at ±C already", earlier[6]]
+    assert (centring[4], centring[6]) == ("0.097136", "0.6405")
+    assert "middle of its valid values" in centring[5]
+
+
+@pytest.mark.parametrize(("scene", "row"), [("svr-forget", 8), ("svr-repair", 9)])
+def test_a_stored_row_is_marked_as_driven_while_it_is_in_no_set(svr, scene, row):
+    svr.choose("#scene", scene)
+    assert svr.count("#svr .mark.driven") == 0
+    svr.page.click("#forward")
+    assert svr.count(f".mark.driven[data-id='{row}']") == 2
+    svr.page.press("#moves [aria-selected=true]", "End")
+    assert svr.count("#svr .mark.driven") == 0
+
+
+def test_only_rows_that_visibly_move_have_arrows(svr):
+    svr.page.click("#forward")
+    before, arrows = places(svr, "#diagram"), svr.count("#diagram .arrow")
+    assert svr.count("#diagram .arrow.lead") == 1
+    svr.page.click("#forward")
+    ways = [math.dist(before[row], place) for row, place in places(svr, "#diagram").items()]
+    assert sum(way > 5.2 for way in ways) <= arrows <= sum(way > 4.8 for way in ways) < len(ways)
+
+
+def test_a_finger_can_read_theta_and_h(chromium, address):
+    with tabs(chromium, has_touch=True) as visit:
+        tab = visit(address)
+        tab.press("[data-model=svr]")
+        tab.page.select_option("#which", "3")
+        assert tab.text("#chosen").startswith("Row 3: Error, θ = −1, h = 0.")
+        x, y = places(tab, "#diagram")[3]
+        tab.page.tap("#diagram svg", position={"x": x, "y": y})
+        assert tab.text("#chosen") in tab.page.locator("#diagram .tag").all_text_contents()

@@ -172,3 +172,12 @@ def test_tracing_learns_and_forgets_as_the_plain_calls_do(kernel):
             plain.forget(row - 3)
         assert_array_equal(traced.ids_, plain.ids_)
         assert_allclose(traced.predict(X), plain.predict(X), rtol=0, atol=SAME_PREDICTION)
+
+
+def test_the_centring_of_b_is_told_apart_from_the_last_move():
+    model = OnlineSVR(gamma=0.5, C=0.1, epsilon=0.15)
+    model.fit([[-2.0], [2.0], [-1.0], [1.0]], [-1.0, 1.0, -0.7, 0.8])
+    *_, earlier, last = model.trace([0.0], 1.4)
+    assert (last.step, earlier.centring, last.b) == (0, 0, model.intercept_[0])
+    assert last.centring == pytest.approx(last.b - earlier.b)
+    assert abs(last.centring) == pytest.approx(0.097136, abs=1e-6)

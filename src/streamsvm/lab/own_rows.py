@@ -52,21 +52,20 @@ def from_rows(
 def _streamed_rows(table: Floats) -> tuple[Ints, str]:
     """Return the rows to stream, and the words that say which they are.
 
-    Opening rows in which the target or all inputs stand still give no scale, and are passed over.
+    An opening in which nothing changes gives no scale, and is passed over.
     """
     complete = np.flatnonzero(np.isfinite(table).all(axis=1))
     if len(complete) < 3:
         raise InputError(
             "The Lab needs at least 3 rows without gaps; --ignore leaves out a column."
         )
-    changed = table[complete] != table[complete[0]]
-    still = int(max(changed[:, -1].argmax(), changed[:, :-1].any(axis=1).argmax()))
+    still = int((table[complete] != table[complete[0]]).any(axis=1).argmax())
     start = min(still, len(complete) - 3) if still >= OPENING_ROWS else 0
     rows = complete[start:][:MOST_STREAM_ROWS]
     count = f"{len(rows):,}" + f" of {len(complete):,}" * (len(rows) < len(complete))
     story = f"{count} complete rows, from row {rows[0] + 1:,}"
     if start:
-        story += ", because the target or all inputs are constant until then"
+        story += ", because nothing changes before it"
     scale = f"The kernel sees them standardised by the first {min(len(rows), OPENING_ROWS)}."
     return rows, f"{story}. {scale}"
 

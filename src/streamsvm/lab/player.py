@@ -52,11 +52,13 @@ class Player:
         return frame | scene.naming(steps, ids)
 
     def stream_of(self, scene: Scene) -> Scene:
-        """Return the scene whose stream this one plays: itself, or one with the same columns."""
+        """Return the scene whose stream this one plays: itself, or one of the same columns and units."""
         alike = (
             other
             for other in (scene, *self.scenes.values())
-            if len(other.X) and (other.model, other.features) == (scene.model, scene.features)
+            if len(other.X)
+            and (other.model, other.features) == (scene.model, scene.features)
+            and other.origin is scene.origin
         )
         return next(alike, scene)
 
@@ -119,12 +121,12 @@ def _resolved(scene: Scene, model: Model, step: Any) -> Step:
         case {"forget": int(key)}:
             return {"forget": key} if key in ids else {}
         case {"repair": int(key), "y": y} if svr:
-            return {"repair": key, "y": _coordinate(y)} if key in ids else {}
+            return {"repair": key, "y": _coordinate(scene, y)} if key in ids else {}
         case {"row": int(row)} if 0 <= row < len(scene.X):
             x, y = scene.X[row].tolist(), scene.y[row] if svr else None
         case {"learn": list(given)} if len(given) == len(scene.features):
-            x = [_coordinate(value) for value in given]
-            y = _coordinate(step.get("y")) if svr else None
+            x = [_coordinate(scene, value) for value in given]
+            y = _coordinate(scene, step.get("y")) if svr else None
         case _:
             raise InputError(f"Not a step of this scene: {step!r:.80}.")
     if model.window is None and len(ids) >= MOST_POINTS:
@@ -135,5 +137,6 @@ def _resolved(scene: Scene, model: Model, step: Any) -> Step:
     return {"learn": x, "y": y} if svr else {"learn": x}
 
 
-def _coordinate(value: Any) -> float:
-    return checks.number("A coordinate", value, -_LARGEST, _LARGEST)
+def _coordinate(scene: Scene, value: Any) -> float:
+    largest = _LARGEST * scene.magnitude
+    return checks.number("A coordinate", value, -largest, largest)

@@ -71,21 +71,17 @@ class Scene:
     def naming(self, steps: list[Step], ids: Iterable[int]) -> dict[str, dict[int, str]]:
         """Return the `labels` and `times` of the rows to which these steps gave these ids.
 
-        A file's rows keep their numbers, and added points are +1, +2, … In other scenes the
-        SVR counts from 0, as its ids do, and ORLS-SVDD from 1, as the method does.
+        Without a file, the SVR counts from 0, like its ids, and ORLS-SVDD from 1, like the method.
         """
         if self.origin is None:
             return {"labels": {i: str(i + (self.model == "svdd")) for i in ids}, "times": {}}
         rows = [step.get("row") for step in steps if "row" in step or "learn" in step]
-        labels, times = {}, {}
-        for i in ids:
-            if (row := rows[i]) is None:
-                labels[i] = f"+{rows[: i + 1].count(None)}"
-                continue
-            labels[i] = str(self.origin.numbers[row])
-            if self.origin.times:
-                times[i] = self.origin.times[row]
-        return {"labels": labels, "times": times}
+        return self.origin.naming(rows, ids)
+
+    @cached_property
+    def magnitude(self) -> float:
+        """How large a file's values are, if over 1. The limit on a typed point grows with it."""
+        return float(np.abs(self._opening).max(initial=1.0)) if self.origin else 1.0
 
     @cached_property
     def _opening(self) -> Floats:

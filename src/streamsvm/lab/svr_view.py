@@ -1,11 +1,12 @@
 """The frame of one Online SVR update: the solution before it, and after each move."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from streamsvm.core import kernels
-from streamsvm.core.buffers import Floats
+from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.svr.updates import AT_BOUND
 from streamsvm.lab.drawing import listed, span
 from streamsvm.lab.scenes import Scene, Step
@@ -32,13 +33,7 @@ def frame(scene: Scene, model: OnlineSVR, step: Step) -> dict[str, Any]:
         case _:
             subject, moves = None, []
     ids = np.array(start["ids"], int)
-    if scene.planar:
-        where = scene.unscaled(X)[:, 0]
-        x_range, y_range = scene.ranges(np.column_stack([where, y]), reach=model.epsilon)
-        grid = np.linspace(x_range[0], x_range[1], CURVE_POINTS)
-    else:
-        where = grid = ids.astype(float)
-        x_range, y_range = span(ids, 0.03), span([*(y - model.epsilon), *(y + model.epsilon)], 0.05)
+    grid, layout = _layout(scene, X, y, ids, model.epsilon)
     columns = _columns(model, X, scene.scaled(grid[:, None]) if scene.planar else X)
     at_rows = _columns(model, X, X)
 
@@ -67,18 +62,19 @@ def frame(scene: Scene, model: OnlineSVR, step: Step) -> dict[str, Any]:
     moves = _with_centring(moves, model)
     shown = [k for k in range(len(moves)) if k < MOST_MOVES - 1 or k == len(moves) - 1]
     states = [picture(np.array(start["theta"]), start["b"], start["sets"]) | {"number": 0}]
-    states += [after(moves[k]) | {"number": k + 1} for k in shown]
+    for k in shown:
+        state = after(moves[k]) | {"number": k + 1}
+        # A row without weight is seen to go only once the solver has made its next move.
+        if state["limit"] == "inside" and states[-1]["number"] == k:
+            state |= {name: states[-1][name] for name in ("theta", "h", "b", "curve")}
+        states.append(state)
     margins = np.abs([state["h"] for state in states])
     return {
         "action": next(iter(step), None),
         "subject": subject,
         "ids": ids.tolist(),
         "stored": getattr(model, "ids_", ids).tolist(),
-        "x": listed(where),
-        "y": listed(y),
-        "grid": listed(grid),
-        "xRange": x_range,
-        "yRange": y_range,
+        **layout,
         "hReach": span([0.0, margins.max(initial=2.0 * model.epsilon)], 0.1)[1],
         "C": model.C,
         "epsilon": model.epsilon,
@@ -87,17 +83,27 @@ def frame(scene: Scene, model: OnlineSVR, step: Step) -> dict[str, Any]:
     }
 
 
+def _layout(
+    scene: Scene, X: Floats, y: Floats, ids: Ints, epsilon: float
+) -> tuple[Floats, dict[str, Any]]:
+    """Return where along x the curve is drawn, and the places of the rows and the axes."""
+    if scene.planar:
+        x = scene.unscaled(X)[:, 0]
+        x_range, y_range = scene.ranges(np.column_stack([x, y]), reach=epsilon)
+        grid = np.linspace(x_range[0], x_range[1], CURVE_POINTS)
+    else:
+        x = grid = ids.astype(float)
+        x_range, y_range = span(ids, 0.03), span([*(y - epsilon), *(y + epsilon)], 0.05)
+    places = {"x": listed(x), "y": listed(y), "grid": listed(grid)}
+    return grid, places | {"xRange": x_range, "yRange": y_range}
+
+
 def _with_centring(moves: list[Move], model: OnlineSVR) -> list[Move]:
     """Give the centring of b, with which an update may end, a move of its own."""
     if not moves or abs(moves[-1].centring) <= AT_BOUND * np.abs(model.y_).max(initial=0.0):
         return moves
-    last, step = moves[-1], abs(moves[-1].centring)
-    return [
-        *moves,
-        Move(
-            None, None, None, step, "centred", None, last.ids, last.theta, last.h, last.sets, last.b
-        ),
-    ]
+    centred = replace(moves[-1], row=None, left=None, joined=None, driven=None, limit="centred")
+    return [*moves, replace(centred, step=abs(centred.centring), centring=0.0)]
 
 
 def _opening(scene: Scene, model: OnlineSVR, step: Step) -> tuple[Floats, Floats, dict[str, Any]]:

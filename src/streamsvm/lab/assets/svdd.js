@@ -147,7 +147,7 @@ function drawPlot() {
     .filter((_, i) => few || i === newest)
     .map(({ id, x, y, weight }) => chart.tag([x, y], pointName(id) + (weight < DISCOUNTED ? `, weight ${brief(weight, 3)}` : "")));
   const suggestion = scene.suggestion && !frame.x.some((x, i) => Math.hypot(x - scene.suggestion[0], frame.y[i] - scene.suggestion[1]) < 1e-3);
-  if (suggestion) tags.push(chart.tag(scene.suggestion, "ready to add"));
+  if (suggestion) tags.push(chart.tag(scene.suggestion, "ready to add", true));
   const ghost = suggestion && chart.ring("ghost", scene.suggestion, 8);
   const rings = markers.map(({ x, y, weight }, i) => (weight < DISCOUNTED ? chart.ring("discounted", [x, y], 9) : i === newest && !few && chart.ring("halo", [x, y], 12)));
   chart.show(markers);

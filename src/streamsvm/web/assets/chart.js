@@ -137,10 +137,10 @@ export class Chart {
     return svg("circle", { class: kind, cx: this.px(x), cy: this.py(y), r });
   }
 
-  /** Words beside a place, kept inside the plot. */
-  tag([x, y], words) {
+  /** Words beside a place, on its right if they fit and `leftwards` is not set, and inside the plot. */
+  tag([x, y], words, leftwards = false) {
     const { box } = this, width = 6 * words.length, right = this.px(x) + 13;
-    const left = right + width < box.x + box.width ? right : Math.max(right - 26 - width, box.x + 4);
+    const left = !leftwards && right + width < box.x + box.width ? right : Math.max(right - 26 - width, box.x + 4);
     const anchor = left === right || left === box.x + 4 ? { x: left } : { x: right - 26, "text-anchor": "end" };
     return svg("text", { class: "tag", y: this.py(y) + (this.py(y) < box.y + 26 ? 20 : -11), ...anchor }, words);
   }
