@@ -52,7 +52,7 @@ class Player:
         return frame | scene.naming(steps, ids)
 
     def stream_of(self, scene: Scene) -> Scene:
-        """Return the scene whose stream this one plays: itself, or one of the same columns and units."""
+        """Return the scene whose stream this one plays: itself, or one of like columns."""
         alike = (
             other
             for other in (scene, *self.scenes.values())
