@@ -63,7 +63,11 @@ def test_none_auto_and_a_decimal_comma_are_understood(svdd):
         assert svdd.page.input_value(f"[name={name}]") == shown
 
 
-def test_an_empty_or_ambiguous_number_is_refused_in_plain_words(svdd):
+def test_an_empty_huge_or_ambiguous_number_is_refused_in_plain_words(svdd):
+    svdd.page.fill("#add-y", "-2e9")
+    svdd.press("#add")
+    assert svdd.text("#problem").startswith("Feature 2 must be within ±")
+    assert svdd.count("#add-y:focus") == 1
     svdd.page.fill("#add-y", "")
     svdd.press("#add")
     assert svdd.text("#problem") == "Feature 2 is empty. Type a number."

@@ -125,7 +125,33 @@ def test_tidying_deletes_only_old_work_that_has_been_superseded(tmp_path):
         saved.save(scene.key, each["page"], [second])
         os.utime(next(tmp_path.glob(f"*/{each['page']}.json")), (second, second))
     saved.tidy()
-    assert [saved.resume(each["marks"])["histories"] for each in pages] == [{}, {scene.key: [1]}]
+    assert [path.read_text() for path in tmp_path.glob("*/*")] == ["[1]"]
+
+
+def test_a_tab_without_work_of_its_own_takes_up_anothers_on_reload(visit, address):
+    idle, busy = visit(address), visit(address)
+    done = do_work(busy)
+    idle.load(idle.page.reload)
+    assert work(idle) == done
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"\xff", b"[]", b'{"opening": 3, "actions": [{"parameters": {"C": -1}}]}']
+)
+def test_damaged_work_is_named_and_stops_nothing_else(visit, tmp_path, content):
+    with browser.serving(examples.ready_made(), tmp_path) as address:
+        tab = visit(address)
+        do_work(tab)
+        (path,) = tmp_path.glob("*/*")
+        tab.press("[data-model=svr]")
+        done = do_work(tab)
+        path.write_bytes(content)
+        tab.load(tab.page.reload)
+        assert "“The worked example” cannot be read" in tab.text("#problem")
+        assert work(tab) == done
+        tab.press("[data-model=svdd]")
+        assert do_work(tab) == ([0, 1, 2, 3], "7")
+    assert path.read_bytes() == content
 
 
 @pytest.mark.parametrize("model", ["svdd", "svr"])

@@ -32,13 +32,18 @@ def test_the_row_selected_by_mouse_or_keyboard_drives_every_panel(svdd):
     assert svdd.text("#stored .corner >> nth=0") == "1.503488"
 
 
-def test_the_fourth_point_meets_the_three_identities_and_ends_the_story(svdd):
-    story = svdd.page.get_by_text("The third of three points")
-    assert story.is_visible()
+def test_the_fourth_point_meets_the_three_identities_and_leaves_the_next_step_in_view(svdd):
     svdd.click_on(".ghost")
     checks = svdd.rows("#svdd-checks")
     assert [row[1] for row in checks] == ["✓ holds"] * 3
     assert max(number(cell) for row in checks for cell in row[2:]) < 1e-14
+    assert svdd.page.get_by_text("near (3, 3)").is_visible()
+
+
+def test_a_story_of_one_moment_ends_with_an_action_and_returns_with_undo(svdd):
+    svdd.choose("#scene", "svdd-outlier")
+    story = svdd.page.get_by_text("A far point arrives")
+    svdd.press("#add")
     assert not story.is_visible()
     svdd.press("#undo")
     assert story.is_visible()

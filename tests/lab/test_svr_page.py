@@ -77,6 +77,12 @@ def test_only_rows_that_visibly_move_have_arrows(svr):
     assert sum(way > 5.2 for way in ways) <= arrows <= sum(way > 4.8 for way in ways) < len(ways)
 
 
+def test_a_scene_whose_first_move_is_short_still_opens_with_an_arrow(svr):
+    for scene in ("svr-support-remaining", "svr-repair", "svr-forget", "svr-all"):
+        svr.choose("#scene", scene)
+        assert svr.count("#diagram .arrow.lead") > 0, scene
+
+
 def test_a_finger_can_read_theta_and_h(chromium, address):
     with tabs(chromium, has_touch=True) as visit:
         tab = visit(address)

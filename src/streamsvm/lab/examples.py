@@ -38,13 +38,14 @@ def _svdd_scenes() -> list[Scene]:
         scene(
             "example",
             "The worked example",
-            "The third of three points has just arrived. Its weight settles in five iterations; "
-            "the two before it keep theirs. Add the fourth point, and then click far away, "
+            "It opens as the third point arrives, whose weight settles in five iterations; "
+            "the two before it keep theirs. Add the fourth point, and then one far away, "
             "near (3, 3), to see an outlier discounted.",
             svdd_parameters(),
             [(0, 0), (side, 0), (side, height)],
             suggestion=(0.4, 0.9),
             room=((3.0, 3.0),),
+            lasting=True,
         ),
         scene(
             "outlier",

@@ -22,7 +22,6 @@ from streamsvm.models.svr import OnlineSVR
 MOST_POINTS = 400
 MOST_STEPS = 6000
 _CACHED = 24
-_LARGEST = 1e9  # of a typed coordinate
 
 Model = OnlineSVR | ORLSSVDD
 
@@ -138,5 +137,4 @@ def _resolved(scene: Scene, model: Model, step: Any) -> Step:
 
 
 def _coordinate(scene: Scene, value: Any) -> float:
-    largest = _LARGEST * scene.magnitude
-    return checks.number("A coordinate", value, -largest, largest)
+    return checks.number("A coordinate", value, -scene.largest, scene.largest)

@@ -32,19 +32,19 @@ class SavedWork:
         self._folders = {scene.key: folder / _digest(scene) for scene in scenes}
 
     def resume(self, earlier: Any) -> dict[str, Any]:
-        """Name a newly loaded page, and give it its histories.
+        """Name a newly loaded page, and give it the text of its histories.
 
         `earlier` holds the `marks` that the pages before it in the same tab were given. In a
-        scene that the tab has never had, the page takes up the latest work of any tab.
+        scene where the tab has no saved work, the page takes up the latest of any tab.
         """
         if not isinstance(earlier, dict):
             raise InputError("A request for saved work needs the tab's marks.")
         page, histories = uuid.uuid4().hex, {}
         for key, folder in self._folders.items():
             own = self._path(key, earlier[folder.name]) if folder.name in earlier else None
-            with suppress(OSError, json.JSONDecodeError):  # the scene then opens as new
-                if source := own or _latest(folder):
-                    histories[key] = json.loads(source.read_bytes())
+            with suppress(OSError):  # the first action then says that nothing can be saved
+                if source := own if own and own.exists() else _latest(folder):
+                    histories[key] = source.read_text("ascii", errors="replace")
                     shutil.copy2(source, self._path(key, page))  # with its date
         marks = {folder.name: page for folder in self._folders.values()}
         return {"page": page, "histories": histories, "marks": earlier | marks}

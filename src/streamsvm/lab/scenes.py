@@ -35,6 +35,7 @@ class Scene:
     y: Floats = field(default_factory=lambda: np.empty(0))
     room: tuple[tuple[float, float], ...] = ()  # places that the plot keeps in view
     origin: Origin | None = None  # of a stream from a file
+    lasting: bool = False  # the story stays true after any step, as a stream's always does
 
     @property
     def planar(self) -> bool:
@@ -42,11 +43,11 @@ class Scene:
         return len(self.features) == (2 if self.model == "svdd" else 1)
 
     def description(self) -> dict[str, Any]:
-        """Return what the page needs to know. A `lasting` story stays true after any step."""
+        """Return what the page needs to know."""
         names = ("key", "model", "title", "story", "parameters", "steps", "features", "target")
-        known = {name: getattr(self, name) for name in (*names, "suggestion", "planar")}
+        known = {name: getattr(self, name) for name in (*names, "suggestion", "planar", "largest")}
         known |= {"ownUnits": self.origin is not None, "offered": self._offered()}
-        return known | {"streamRows": len(self.X), "lasting": len(self.X) > 0}
+        return known | {"streamRows": len(self.X), "lasting": self.lasting or len(self.X) > 0}
 
     def scaled(self, X: Any) -> Floats:
         """Return features in the user's units as the model sees them."""
@@ -79,9 +80,9 @@ class Scene:
         return self.origin.naming(rows, ids)
 
     @cached_property
-    def magnitude(self) -> float:
-        """How large a file's values are, if over 1. The limit on a typed point grows with it."""
-        return float(np.abs(self._opening).max(initial=1.0)) if self.origin else 1.0
+    def largest(self) -> float:
+        """The limit on a typed coordinate, which grows with a file's values."""
+        return 1e9 * (float(np.abs(self._opening).max(initial=1.0)) if self.origin else 1.0)
 
     @cached_property
     def _opening(self) -> Floats:

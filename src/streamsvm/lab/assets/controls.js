@@ -1,5 +1,5 @@
 // The fields that a user types in, and the message that refuses what was typed.
-import { $, h } from "dom";
+import { $, brief, h } from "dom";
 
 const KERNELS = ["rbf", "laplacian", "poly", "linear"];
 const LABELS = { gamma: "gamma", degree: "degree", coef0: "coef0", C: "C", epsilon: "ε", nu: "ν", tol: "tol", window: "window" };
@@ -10,7 +10,7 @@ const refusal = (field, message) => Object.assign(new Error(message), { field })
 const parameterFields = () => $("parameters").querySelectorAll("[name]");
 
 /** A field's number, written with a point or a comma. */
-export function numberIn(field, text = field.value) {
+export function numberIn(field, text, largest = Infinity) {
   const name = field.parentNode.firstChild.textContent, word = text.trim().replaceAll("−", "-");
   const words = Object.keys(WORDS[field.name] ?? {}).filter(Boolean);
   const wanted = ["a number", ...words].join(" or ");
@@ -20,6 +20,7 @@ export function numberIn(field, text = field.value) {
   }
   const number = Number(word.replace(",", "."));
   if (!Number.isFinite(number)) throw refusal(field, `${name} must be ${wanted}; got “${word}”.`);
+  if (Math.abs(number) > largest) throw refusal(field, `${name} must be within ±${brief(largest)}; got “${word}”.`);
   return number;
 }
 

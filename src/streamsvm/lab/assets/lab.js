@@ -164,13 +164,15 @@ $("add").onclick = single();
 $("adding").onsubmit = (event) => {
   event.preventDefault();
   const typed = [$("add-x"), $("add-y")].map((field) => [field, field.value]);
-  act(() => (live ? take(VIEWS[scene.model].stepAt(...typed.map((entry) => numberIn(...entry)))) : stream()));
+  act(() => (live ? take(VIEWS[scene.model].stepAt(...typed.map((entry) => numberIn(...entry, scene.largest)))) : stream()));
 };
 if (live) for (const view of Object.values(VIEWS)) view.chart.root.onclick = single((event) => clicked(view, event));
 document.body.classList.toggle("editable", live);
 $("export").hidden = $("forgetting").hidden = $("add-x").disabled = $("add-y").disabled = !live;
 $("recorded").hidden = live;
 enqueue(async () => {
-  histories = await resume();
+  const saved = await resume(), titles = saved.damaged.map(({ title }) => `“${title}”`).join(", ");
+  histories = saved.histories;
   await open(addressed(), false);
+  if (titles) throw new Error(`The saved work in ${titles} cannot be read, and has been left out.`);
 });

@@ -18,13 +18,24 @@ async function post(path, request) {
   return response;
 }
 
-/** The histories to start from, by the scene's key. */
+/** The histories to start from, by the scene's key, and the scenes whose saved work does not replay. */
 export async function resume() {
-  if (!live) return Object.fromEntries(scenes.filter((scene) => scene.own).map((scene) => [scene.key, scene.recorded]));
+  const histories = {}, damaged = [];
+  for (const scene of scenes) if (scene.own) histories[scene.key] = scene.recorded;
+  if (!live) return { histories, damaged };
   const saved = await (await post("work", JSON.parse(sessionStorage.getItem(MARKS) ?? "{}"))).json();
   sessionStorage.setItem(MARKS, JSON.stringify(saved.marks));
   page = saved.page;
-  return saved.histories;
+  for (const scene of scenes.filter(({ key }) => key in saved.histories)) {
+    try {
+      const history = JSON.parse(saved.histories[scene.key]);
+      await frameOf(scene, history);
+      histories[scene.key] = history;
+    } catch {
+      damaged.push(scene);
+    }
+  }
+  return { histories, damaged };
 }
 
 /** The frame at the end of a history. With `saving`, the server also keeps a history that it accepts. */

@@ -17,6 +17,7 @@ const LIMITS = {
 const TIES = { bound: "θ is at ±C already", zero: "θ is at 0 already" };
 const ACTIONS = { learn: "learning", forget: "forgetting", repair: "repairing" };
 const MOVE_MS = 1100;
+const ANY_WAY = { least: 0.01, shortest: 26 }; // the driven row's arrow clears its ring, however short the move
 let scene, frame, current, select, timer;
 
 const redraw = () => frame && draw(current);
@@ -135,7 +136,8 @@ function drawDiagram(state, next, rows, notes) {
   const at = (i, from = state) => [from.h[i], from.theta[i]];
   const arrows = frame.ids.map((id, i) => {
     if (!next) return null;
-    if (id === next.row || id === next.driven) return diagram.arrow("arrow lead", at(i), at(i, next));
+    if (id === next.driven) return diagram.arrow("arrow lead", at(i), at(i, next), ANY_WAY);
+    if (id === next.row) return diagram.arrow("arrow lead", at(i), at(i, next));
     return (rows.length <= CROWD || state.sets[i] === "support") && diagram.arrow("arrow", at(i), at(i, next));
   });
   const subject = frame.ids.indexOf(frame.subject);

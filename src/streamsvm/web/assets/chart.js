@@ -3,7 +3,6 @@ import { brief, h, svg } from "dom";
 
 const MARGIN = { left: 52, right: 8, top: 8, bottom: 38 };
 const LETTER = 6.4; // the width of a digit on an axis
-const LEAST_WAY = 5, SHORTEST_ARROW = 14; // in pixels
 
 export const CROWD = 80; // more markers than this neither glide nor reach far
 
@@ -124,13 +123,13 @@ export class Chart {
     return svg("path", { class: kind, d: this.trace(points) });
   }
 
-  /** An arrow from a marker towards a place: or none if the way there is too short to see. */
-  arrow(kind, from, to) {
+  /** An arrow from a marker towards a place: or none if the way there is under `least` pixels. */
+  arrow(kind, from, to, { least = 5, shortest = 14 } = {}) {
     const [x, y] = [this.px(from[0]), this.py(from[1])], [dx, dy] = [this.px(to[0]) - x, this.py(to[1]) - y];
     const way = Math.hypot(dx, dy);
-    if (way < LEAST_WAY) return null;
+    if (way < least) return null;
     const transform = `translate(${x} ${y}) rotate(${(Math.atan2(dy, dx) * 180) / Math.PI})`;
-    return svg("path", { class: kind, transform, d: `M7 0H${Math.max(way, SHORTEST_ARROW)}m-4.5-3.5 4.5 3.5-4.5 3.5` });
+    return svg("path", { class: kind, transform, d: `M7 0H${Math.max(way, shortest)}m-4.5-3.5 4.5 3.5-4.5 3.5` });
   }
 
   ring(kind, [x, y], r) {
