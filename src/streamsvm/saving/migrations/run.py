@@ -55,7 +55,7 @@ def from_1(old: dict[str, Any]) -> dict[str, Any]:
         if output and output["file"]:  # the count of lines tells a rotated file from an edited one
             output["file"] = output["file"] | {"count": output["count"]}
     outputs.pop("messages", None)
-    keyed = bool(old["options"]["by"])
+    keyed = bool(old["options"].get("by"))
     recorders = outputs.pop("report", None) or ()
     outputs["pages"] = [[key, _history(tree, _SERIES[command], keyed)] for key, tree in recorders]
     options, defaults = dict(old["options"]), _DEFAULTS[command]
