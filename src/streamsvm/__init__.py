@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from streamsvm.forecast.direction import DirectionForecaster
     from streamsvm.forecast.forecaster import Forecaster, Prediction
     from streamsvm.loading import load
+    from streamsvm.models.one_class import OnlineOneClassSVM
     from streamsvm.models.svdd import ORLSSVDD, Iteration
     from streamsvm.models.svr import OnlineSVR
     from streamsvm.models.svr_trace import Move
@@ -23,6 +24,7 @@ __all__ = [
     "Iteration",
     "Monitor",
     "Move",
+    "OnlineOneClassSVM",
     "OnlineSVR",
     "Prediction",
     "Verdict",
@@ -30,7 +32,7 @@ __all__ = [
     "run_by",
 ]
 
-MODELS = ("OnlineSVR", "ORLSSVDD", "Forecaster", "Monitor")
+MODELS = ("OnlineSVR", "OnlineOneClassSVM", "ORLSSVDD", "Forecaster", "Monitor")
 
 # Imported on first use: scikit-learn and Numba take over a second, which `--help` must not pay.
 _MODULE_OF = {
@@ -39,6 +41,7 @@ _MODULE_OF = {
     **dict.fromkeys(["Monitor", "Verdict"], "monitor.monitor"),
     "DirectionForecaster": "forecast.direction",
     "OnlineSVR": "models.svr",
+    "OnlineOneClassSVM": "models.one_class",
     "Move": "models.svr_trace",
     "Event": "monitor.events",
     "load": "loading",

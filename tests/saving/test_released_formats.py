@@ -16,7 +16,6 @@ import pytest
 from click.testing import CliRunner
 from numpy.testing import assert_allclose, assert_array_equal
 
-import streamsvm
 from streamsvm import load
 from streamsvm.cli import main
 
@@ -26,6 +25,7 @@ STEPS = np.arange(400.0)
 X = np.column_stack([np.sin(0.7 * STEPS), np.cos(1.3 * STEPS)])
 Y = X[:, 0] * X[:, 1] + 0.2 * np.sin(5.1 * STEPS)
 AT = 1.7e9 + 60 * STEPS
+FIRST_MODELS = ("OnlineSVR", "ORLSSVDD", "Forecaster", "Monitor")
 
 
 def stream(model, part):
@@ -52,7 +52,7 @@ def test_names_that_were_saved_as_tuples_match_again():
     assert model.predict_one({("level", 2): 0.5, ("flow", 1): 0.1}) == model.predict_one([0.1, 0.5])
 
 
-@pytest.mark.parametrize("kind", streamsvm.MODELS)
+@pytest.mark.parametrize("kind", FIRST_MODELS)
 def test_a_model_that_was_never_used_starts_from_its_parameters(kind):
     model = load(V1 / f"{kind}-unused.npz")
     assert model.summary()["parameters"]["window"] == 24
@@ -169,8 +169,8 @@ def test_a_run_resumes_under_its_old_command_and_its_files_go_on(tmp_path, monke
         "streamsvm.models.svr_trace.Move",
         "streamsvm.models.svdd.Iteration",
         "streamsvm.models.tuning.search",
-        *(f"streamsvm.{name}" for name in ("load", "run_by", *streamsvm.MODELS)),
-        *(f"streamsvm.river.{name}" for name in streamsvm.MODELS),
+        *(f"streamsvm.{name}" for name in ("load", "run_by", *FIRST_MODELS)),
+        *(f"streamsvm.river.{name}" for name in FIRST_MODELS),
     ],
 )
 def test_an_import_path_that_the_first_release_documented_still_imports(path):

@@ -9,8 +9,8 @@ import numpy as np
 from streamsvm.core import kernels, scales
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.features import ID, KNOWN, TIME, USABLE, WALL, Recipe, Y
-from streamsvm.core.svr.solver import SVRSolver
-from streamsvm.core.svr.start import Problem
+from streamsvm.core.qp.solver import QPSolver
+from streamsvm.core.qp.start import Problem, Terms
 from streamsvm.forecast import delays, seasons, selection
 from streamsvm.forecast.history import History
 
@@ -258,8 +258,9 @@ def _relevance(Z: Floats, t: Floats) -> Floats:
     """Weigh each column by the root of the mean slope along it of an SVR fitted to the rows."""
     (n, d), moving = Z.shape, Z.any(axis=0)
     kernel = kernels.Kernel(kernels.RBF, _PROBE["gamma"] / max(moving.sum(), 1))
-    problem = Problem(Z, t, np.full(n, _PROBE["C"]), np.arange(n), np.zeros(n))
-    theta = SVRSolver.solve(kernel, _PROBE["epsilon"], problem, None, n).problem().theta
+    C = np.full(n, _PROBE["C"])
+    problem = Problem(Z, t, -C, C, np.arange(n), np.zeros(n))
+    theta = QPSolver.solve(Terms(kernel, _PROBE["epsilon"]), problem, None, n).problem().theta
     points = Z[:: max(1, n // 100)]
     terms = kernels.matrix(kernel, points, Z) * theta
     # einsum, unlike BLAS, gives the same bits on any number of threads.

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from streamsvm import checks, clock, columns
 from streamsvm.core.buffers import Floats
 from streamsvm.core.features import DAY, ID, KNOWN, TIME, USABLE, WALL, Y
-from streamsvm.core.svr import optimality
+from streamsvm.core.qp import optimality
 from streamsvm.errors import InputError
 from streamsvm.forecast import defaults, delays
 from streamsvm.forecast import horizon as beyond

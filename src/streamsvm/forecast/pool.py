@@ -9,8 +9,8 @@ import numpy as np
 from streamsvm.core import kernels
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.features import LEVELS, LONG_PROFILE, MOVED
-from streamsvm.core.svr.solver import SVRSolver
-from streamsvm.core.svr.start import Problem
+from streamsvm.core.qp.solver import QPSolver
+from streamsvm.core.qp.start import Problem, Terms
 from streamsvm.forecast.design import WILD, FeatureDesign
 
 TUBE = (0.5, 0.01, 0.2)
@@ -69,7 +69,7 @@ def standard_members(window: int) -> list[Member]:
 class Learner(NamedTuple):
     """A member at work: its solver, whose ids are row ids, and how it sees a row."""
 
-    solver: SVRSolver
+    solver: QPSolver
     member: Member
     columns: Ints
     origin: int  # the raw column that its target is counted from, or −1 for the label's centre
@@ -99,10 +99,10 @@ class Learner(NamedTuple):
         else:
             gamma = member.width / len(columns) if member.gamma is None else member.gamma
             kernel = kernels.Kernel(kernels.RBF, gamma)
-        parts = (Z, t, np.full(len(t), member.C), ids, np.zeros(len(t)))
-        problem = Problem._make(part[-member.window :] for part in parts)
+        C = np.full(len(t), member.C)
+        problem = Problem(Z, t, -C, C, ids, np.zeros(len(t))).part(slice(-member.window, None))
         epsilon = tube if member.epsilon is None else member.epsilon
-        solver = SVRSolver.solve(kernel, epsilon, problem, member.window, 0)
+        solver = QPSolver.solve(Terms(kernel, epsilon), problem, member.window, 0)
         return cls(solver, member, columns, origin, unit)
 
     def predict(self, design: FeatureDesign, raw: Floats, z: Floats) -> float:
@@ -112,8 +112,8 @@ class Learner(NamedTuple):
     def learn(self, design: FeatureDesign, row: int, raw: Floats, z: Floats, y: float) -> None:
         """Learn a row."""
         t = (y - self._start(design, raw)) / (self.unit or 1.0)
-        self.solver.next_id = row
-        self.solver.learn_one(z[self.columns], min(max(t, -WILD), WILD), self.member.C)
+        self.solver.next_id, C = row, self.member.C
+        self.solver.learn_one(z[self.columns], min(max(t, -WILD), WILD), -C, C)
 
     def _start(self, design: FeatureDesign, raw: Floats) -> float:
         start = raw.item(self.origin) if self.origin >= 0 else math.nan

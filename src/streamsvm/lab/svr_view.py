@@ -7,7 +7,7 @@ import numpy as np
 
 from streamsvm.core import kernels
 from streamsvm.core.buffers import Floats, Ints
-from streamsvm.core.svr.updates import AT_BOUND
+from streamsvm.core.qp.updates import AT_BOUND
 from streamsvm.lab.drawing import listed, span
 from streamsvm.lab.scenes import Scene, Step
 from streamsvm.models.svr import OnlineSVR

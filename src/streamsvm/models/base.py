@@ -1,4 +1,4 @@
-"""What the two estimators share: features, ids, a gamma given by name, and all-or-nothing calls."""
+"""What the estimators share: features, ids, a gamma given by name, and all-or-nothing calls."""
 
 import contextlib
 import operator
@@ -14,8 +14,8 @@ from sklearn.utils.validation import validate_data
 from streamsvm import checks, one_row
 from streamsvm.core import kernels, widths
 from streamsvm.core.buffers import Floats, Ints
+from streamsvm.core.qp.solver import QPSolver
 from streamsvm.core.svdd.solver import SVDDSolver
-from streamsvm.core.svr.solver import SVRSolver
 from streamsvm.core.vectors import within
 from streamsvm.models.frames import with_visible_names
 from streamsvm.one_row import Row
@@ -25,7 +25,7 @@ from streamsvm.saving.serialiser import declared, from_tree, to_tree
 LAST_ESTIMATE = 1024
 """A model that starts empty re-estimates a named gamma at 2, 4, … this many rows learned."""
 
-Solver = TypeVar("Solver", SVRSolver, SVDDSolver)
+Solver = TypeVar("Solver", QPSolver, SVDDSolver)
 
 
 class KernelModel(BaseEstimator, Saveable, Generic[Solver], ABC):  # type: ignore[misc]

@@ -1,4 +1,4 @@
-"""The moves of one SVR update, as the solver makes them."""
+"""The moves of one update, as the solver makes them."""
 
 from dataclasses import dataclass, replace
 
@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamsvm.core.buffers import Floats, Ints
-from streamsvm.core.svr import optimality, state
-from streamsvm.core.svr.solver import SVRSolver
-from streamsvm.core.svr.updates import AT_BOUND
+from streamsvm.core.qp import optimality, state
+from streamsvm.core.qp.solver import QPSolver
+from streamsvm.core.qp.updates import AT_BOUND
 
 _JOINS = {state.REACHED_MARGIN: "margin", state.JOINED_SUPPORT: "margin", state.ANCHORED: "bias"}
 _LIMITS = {"support": "margin", "error": "bound", "remaining": "zero"}
@@ -59,7 +59,7 @@ class Move:
 class MoveRecorder:
     """Reads a solver each time that it pauses after a move."""
 
-    def __init__(self, solver: SVRSolver) -> None:
+    def __init__(self, solver: QPSolver) -> None:
         self._solver, self._moves = solver, list[Move]()
         self._sets = _named(solver)
         self._last_b = None if solver.now.empty or not len(solver) else solver.intercept
@@ -67,7 +67,7 @@ class MoveRecorder:
         # move starts from the set that `sets_` shows.
         for i in solver.state.support.rows[: solver.now.m].tolist():
             if self._sets[int(solver.ids[i])] != "support":
-                solver.rebound(i, solver.state.rows.C[i])
+                solver.rebound(i, solver.state.rows.lower[i], solver.state.rows.upper[i])
 
     def record(self) -> None:
         """Note the move that the solver has just made."""
@@ -90,7 +90,7 @@ class MoveRecorder:
         driven = None if driver == state.ALIGNING else int(rows.ids[driver])
         self._note(int(rows.ids[now.moved]), joined, now.step, limit, driven)
 
-    def finish(self, solver: SVRSolver) -> list[Move]:
+    def finish(self, solver: QPSolver) -> list[Move]:
         """Return the moves, the last of which shows the finished solution."""
         stored, recorded = set(self._solver.ids.tolist()), len(self._moves)
         for key in sorted(stored ^ set(self._sets)):
@@ -126,9 +126,13 @@ class MoveRecorder:
         left = None
         if key is not None and joined is not None:
             left, self._sets[key] = self._sets.get(key, "new"), joined
-            if left == joined and step <= AT_BOUND * self._solver.state.rows.C.max():
+            if left == joined and step <= AT_BOUND * self._widest():
                 return
         self._moves.append(Move(key, left, joined, float(step), limit, driven, **self._solution()))  # type: ignore[arg-type]
+
+    def _widest(self) -> float:
+        rows = self._solver.state.rows
+        return float(max(rows.upper.max(), -rows.lower.min()))
 
     def _solution(self) -> dict[str, object]:
         solver = self._solver
@@ -144,7 +148,7 @@ class MoveRecorder:
         }
 
 
-def _named(solver: SVRSolver) -> dict[int, str]:
+def _named(solver: QPSolver) -> dict[int, str]:
     problem = solver.problem()
-    named = optimality.sets(problem.theta, problem.C)
+    named = optimality.sets(problem)
     return dict(zip(problem.ids.tolist(), named.tolist(), strict=True))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from streamsvm.core.buffers import Floats, Ints
-from streamsvm.core.monitor.expected import DAY
+from streamsvm.core.features import DAY
 from streamsvm.core.monitor.verdict import SCORE, SHARES
 from streamsvm.monitor.constants import k
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from streamsvm.core import buffers
 from streamsvm.core.buffers import Floats
+from streamsvm.core.features import DAY
 from streamsvm.core.monitor import expected, learning, state
 from streamsvm.core.monitor.state import ACTIVITY, PLAIN, SEASONAL, SOURCE, TIME, Normal
 from streamsvm.monitor.constants import k
@@ -36,7 +37,7 @@ def allocate(context: Any, lags: int, step: float, window: int) -> Normal:
     D, timed = len(context), 0 < step <= expected.WEEK / 2 and len(context) <= WIDE
     F = 1 + D * (1 + 2 * timed + (1 + lags if lags else 0))
     buffers.require_memory(6 * F * F, window)
-    periods = zip((expected.DAY, expected.WEEK), MOST_SLOTS, strict=True)
+    periods = zip((DAY, expected.WEEK), MOST_SLOTS, strict=True)
     days, weeks = (min(max(round(span / step), 1), most) if timed else 0 for span, most in periods)
     normal = Normal(
         np.zeros(1, state.NORMAL),

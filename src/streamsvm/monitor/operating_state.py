@@ -11,6 +11,7 @@ import numpy as np
 
 from streamsvm.core import kernels, scales, widths
 from streamsvm.core.buffers import Floats
+from streamsvm.core.features import DAY
 from streamsvm.core.monitor import evidence, expected
 from streamsvm.core.monitor.state import SEASONAL, TIME, Normal
 from streamsvm.core.svdd import summary
@@ -162,7 +163,7 @@ class OperatingState:
     def _set_blind_rows_aside(self) -> None:
         """The first day and week had no profile to go by. As many later rows will replace them."""
         now = self.normal.now[0]
-        for period in (expected.DAY, expected.WEEK):
+        for period in (DAY, expected.WEEK):
             if now.seasons and self._sighted < period <= now.rows * now.step:
                 self._blind, self._sighted = self.normal.sums.copy(), period
 

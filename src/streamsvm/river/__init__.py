@@ -68,6 +68,7 @@ class OnlineSVR(_Adapter, base.Regressor):
         C: float = 1.0,
         epsilon: float = 0.1,
         window: int | None = 1000,
+        quantile: float | None = None,
     ) -> None:
         self.kernel = kernel
         self.gamma = gamma
@@ -76,6 +77,7 @@ class OnlineSVR(_Adapter, base.Regressor):
         self.C = C
         self.epsilon = epsilon
         self.window = window
+        self.quantile = quantile
         self.model = svr.OnlineSVR(**self._get_params())
         self._features = FixedFeatures()
 

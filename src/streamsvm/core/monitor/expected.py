@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from streamsvm.core.buffers import Floats
+from streamsvm.core.features import DAY
 from streamsvm.core.jit import jit, jit_inline
 from streamsvm.core.monitor.state import CHANNELS, PLAIN, SEASONAL, SOURCE, SUDDEN, TIME, Normal
 from streamsvm.core.vectors import dot
 
-DAY, WEEK = 86_400.0, 604_800.0
+WEEK = 7 * DAY
 FARTHEST = 1e6  # units from the centre, so that no power of a value overflows
 ROUNDING = 1e-9  # a change under this share of a reading is no change
 _SWEEPS = 8

@@ -5,7 +5,7 @@ from typing import Any
 from streamsvm.saving.migrations import forecaster, models, monitor, run
 
 _FROM_1 = {
-    "OnlineSVR": models.from_1,
+    "OnlineSVR": models.svr_from_1,
     "ORLSSVDD": models.from_1,
     "Forecaster": forecaster.from_1,
     "Monitor": monitor.from_1,

@@ -11,9 +11,9 @@ import numpy as np
 from streamsvm.core import cholesky
 from streamsvm.core.buffers import Floats
 from streamsvm.core.jit import jit_inline
-from streamsvm.core.svr import watch
-from streamsvm.core.svr.margins import hold_column, piece, place
-from streamsvm.core.svr.state import NONE, State
+from streamsvm.core.qp import watch
+from streamsvm.core.qp.margins import hold_column, piece, place
+from streamsvm.core.qp.state import NONE, State
 from streamsvm.core.vectors import dot
 
 JOIN_PIVOT = 1e-9
@@ -47,10 +47,10 @@ def join(s: State, i: int, sigma: float, least_pivot: float) -> bool:
     coupling = now.rho + (s.columns.K[rows.slot[i], now.driven] if now.driven >= 0 else 0.0)
     support.w1[m] = (1 - dot(w, support.w1)) / pivot
     support.wc[m] = (now.sigma * coupling - dot(w, support.wc)) / pivot
-    lo, hi = piece(rows.theta[i], rows.C[i], sigma)
+    lo, hi = piece(rows, i, sigma)
     rows.h_lo[i] = rows.h_hi[i] = -now.epsilon if hi > 0 else now.epsilon
     if now.epsilon == 0:  # both margins are one, so θ may pass through zero
-        lo, hi = -rows.C[i], rows.C[i]
+        lo, hi = rows.lower[i], rows.upper[i]
     support.rows[m], support.slots[m] = i, rows.slot[i]
     support.theta_lo[m], support.theta_hi[m] = lo, hi
     now.m += 1

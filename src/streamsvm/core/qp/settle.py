@@ -10,10 +10,10 @@ import numpy as np
 from streamsvm.core import kernels
 from streamsvm.core.buffers import BUDGET, DONE, FULL, NOISY, PAUSED, STALE, STALLED, Floats
 from streamsvm.core.jit import jit_inline, jit_sums
-from streamsvm.core.svr import moves, watch
-from streamsvm.core.svr.margins import excess, flush, free_columns, place
-from streamsvm.core.svr.state import NO_EVENT, NONE, State
-from streamsvm.core.vectors import LOWEST, argmax, dot, rank, total, unrank, whole
+from streamsvm.core.qp import moves, watch
+from streamsvm.core.qp.margins import excess, flush, free_columns, place
+from streamsvm.core.qp.state import NO_EVENT, NONE, State
+from streamsvm.core.vectors import LOWEST, argmax, dot, rank, smallest, total, unrank, whole
 
 # The tolerance on a margin is the sum of these three shares.
 OF_SPREAD = 1e-10  # of half the range of y
@@ -30,7 +30,10 @@ LEAST_SPREAD = 1e-6
 """For that test, targets spread over at least this share of their level."""
 
 BALANCE = 1e-13
-"""The Σθ that is left alone, as a share of the largest |θᵢ|."""
+"""The error in Σθ that is left alone, as a share of the largest |θᵢ| plus 1% of the total."""
+
+GROSS = 1e-9
+"""An error over this share of a non-zero total is no rounding, and is never left."""
 
 RHO_RANGE = 1e3
 """ρ is chosen again when the mean k(x, x) is off from it by this factor."""
@@ -74,12 +77,12 @@ def _choose(s: State) -> int:
     if c == NONE:
         flush(s)
         tolerance_before = now.tolerance
-        swamped, unbalanced = _measure(s)
+        swamped, imbalance = _measure(s)
         c, off = _survey(s)
         outside = s.rows.scratch[c]
         if not np.isfinite(now.b + off) or np.isnan(outside):
             return STALLED
-        align = off > now.tolerance or (unbalanced and now.m > 0 and now.aligns < MOST_DOUBLINGS)
+        align = off > now.tolerance or _unbalanced(s, imbalance)
         if now.overdrawn == NONE and not align and outside <= now.tolerance:
             return NOISY if swamped else STALE if _drifted(s, tolerance_before) else DONE
         watch.renew(s)
@@ -90,6 +93,13 @@ def _choose(s: State) -> int:
             return _GO_ON
     moves.begin_drive(s, c)
     return _GO_ON
+
+
+@jit_inline
+def _unbalanced(s: State, imbalance: float) -> bool:
+    now = s.now[0]
+    worth_trying = (now.m > 0 or now.total > 0) and now.aligns < MOST_DOUBLINGS
+    return (worth_trying and imbalance > BALANCE) or (now.total > 0 and imbalance > GROSS)
 
 
 @jit_inline
@@ -107,19 +117,23 @@ def _survey(s: State) -> tuple[int, float]:
 
 
 @jit_inline
-def _measure(s: State) -> tuple[bool, bool]:
-    """Set the centre, ρ and the tolerance. Return whether rounding rules, and whether Σθ ≠ 0."""
+def _measure(s: State) -> tuple[bool, float]:
+    """Set the centre, ρ, the total and the tolerance. Return if rounding rules, and Σθ's error."""
     now, rows = s.now[0], s.rows
-    lowest, highest = extent(rows.y[: now.n], rows.C)
+    lowest, highest = extent(rows.y[: now.n], rows.lower, rows.upper)
     now.empty = not lowest <= highest
     if now.empty:
         lowest = highest = now.centre
     centre, spread = 0.5 * (lowest + highest), 0.5 * (highest - lowest)
     now.b = now.b_flushed = now.b + (now.centre - centre)
     now.centre = centre
-    terms, typical, imbalance = _sizes(rows.theta[: now.n], rows.root)
-    # Constant targets have no spread to measure by, so the size of a single term stands in.
-    lost = terms if spread > 0 else terms + now.rho * rows.C[argmax(rows.C[: now.n])]
+    now.total = now.nu * total(rows.upper[: now.n]) if now.nu else 0.0
+    terms, typical, imbalance = _sizes(rows.theta[: now.n], rows.root, now.total)
+    lost = terms
+    if spread == 0:  # constant targets give nothing to measure by, so a single term stands in
+        widest = max(rows.upper[argmax(rows.upper[: now.n])], -smallest(rows.lower[: now.n]))
+        spread = typical * min(widest, now.total)
+        lost += 0.0 if spread else now.rho * widest
     doublings = min(now.aligns + now.moves // _usual_moves(s), MOST_DOUBLINGS)
     now.tolerance = (
         OF_SPREAD * spread
@@ -136,29 +150,30 @@ def _measure(s: State) -> tuple[bool, bool]:
         now.m, now.rho = 0, typical
         free_columns(s)
     scale = spread + now.epsilon + LEAST_SPREAD * abs(centre)
-    return spread > 0 and terms > NOISE_LIMIT * scale, imbalance > BALANCE
+    return spread > 0 and terms > NOISE_LIMIT * scale, imbalance
 
 
 @jit_sums
-def extent(y: Floats, C: Floats) -> tuple[float, float]:
+def extent(y: Floats, lower: Floats, upper: Floats) -> tuple[float, float]:
     """Return the least and greatest target among the rows that have weight."""
     top, bottom = rank(-np.inf), rank(np.inf)
     for i in range(len(y)):
         key = rank(y[i])
-        top = max(top, key if C[i] > 0 else LOWEST)
-        bottom = min(bottom, key if C[i] > 0 else -LOWEST)
+        top = max(top, key if upper[i] > lower[i] else LOWEST)
+        bottom = min(bottom, key if upper[i] > lower[i] else -LOWEST)
     return unrank(bottom), unrank(top)
 
 
 @jit_sums
-def _sizes(theta: Floats, root: Floats) -> tuple[float, float, float]:
-    """Return a bound on Σⱼ|Kᵢⱼθⱼ| from |Kᵢⱼ| ≤ √Kᵢᵢ√Kⱼⱼ, the mean Kᵢᵢ, and |Σθ| / max|θ|."""
+def _sizes(theta: Floats, root: Floats, wanted: float) -> tuple[float, float, float]:
+    """Return a bound on Σⱼ|Kᵢⱼθⱼ| from |Kᵢⱼ| ≤ √Kᵢᵢ√Kⱼⱼ, the mean Kᵢᵢ, and Σθ's error."""
     weighted, trace, top_root, top_theta = 0.0, 0.0, 0, 0
     for i in range(len(theta)):
         weighted += root[i] * abs(theta[i])
         trace += root[i] * root[i]
         top_root, top_theta = max(top_root, rank(root[i])), max(top_theta, rank(abs(theta[i])))
-    imbalance = abs(total(theta)) / unrank(top_theta) if top_theta else 0.0
+    size = unrank(top_theta) + 0.01 * wanted
+    imbalance = abs(total(theta) - wanted) / size if size else 0.0
     return weighted * unrank(top_root), trace / len(theta), imbalance
 
 
@@ -173,9 +188,9 @@ def _drifted(s: State, tolerance_before: float) -> bool:
         return False
     now.audited = i = (now.audited + 1) % now.n
     for _ in range(now.n):
-        if rows.C[i] > 0:
+        if rows.upper[i] > rows.lower[i]:
             break
         i = (i + 1) % now.n
     kernels.stored_column(s.kernel, rows.X, i, rows.x, rows.scratch[: whole(now.n)])
     h = dot(rows.scratch[: now.n], rows.theta) + now.b - (rows.y[i] - now.centre)
-    return rows.C[i] > 0 and abs(h - rows.h[i]) > 2 * now.tolerance
+    return rows.upper[i] > rows.lower[i] and abs(h - rows.h[i]) > 2 * now.tolerance

@@ -1,4 +1,4 @@
-"""The Python object that owns an SVR state: it grows buffers and turns statuses into errors."""
+"""The Python object that owns a state: it grows buffers and turns statuses into errors."""
 
 from collections.abc import Callable
 from typing import Any, Self
@@ -8,19 +8,18 @@ import numpy as np
 from streamsvm.core import buffers, expansion
 from streamsvm.core.buffers import DONE, MAX_ROWS, Floats, Ints
 from streamsvm.core.jit import unchecked
-from streamsvm.core.kernels import Kernel
-from streamsvm.core.svr import snapshot, start, updates
-from streamsvm.core.svr.start import Problem
-from streamsvm.core.svr.state import NONE, State, enlarged
+from streamsvm.core.qp import snapshot, start, updates
+from streamsvm.core.qp.start import Problem, Terms
+from streamsvm.core.qp.state import NONE, State, enlarged
 from streamsvm.errors import InputError
 
-_NOTHING = (np.empty((0, 0)), np.empty(0), np.empty(0), np.empty(0))
+_NOTHING = (np.empty((0, 0)), *np.empty((4, 0)))
 _advance, _predict_one = unchecked(updates.advance), unchecked(updates.predict_one)
 _AFRESH = 0.25  # when this share of the rows goes at once, a new fit is quicker
 
 
-class SVRSolver:
-    """An exact SVR solution over a changing set of rows.
+class QPSolver:
+    """An exact solution over a changing set of rows.
 
     Rows are addressed by their position, which holds only until the next change. Every method
     leaves the solution optimal: a `ValueError` undoes the update at fault, and Ctrl-C lets the
@@ -29,23 +28,22 @@ class SVRSolver:
 
     def __init__(self, state: State) -> None:
         self._adopt(state)
-        self._one_row = (np.empty((1, len(state.rows.X))), np.empty(1), np.empty(1), np.empty(1))
+        self._one_row = (np.empty((1, len(state.rows.X))), *np.empty((4, 1)))
         self._on_move: Callable[[], None] | None = None
 
     @classmethod
-    def empty(cls, kernel: Kernel, epsilon: float, features: int, window: int | None) -> Self:
+    def empty(cls, terms: Terms, features: int, window: int | None) -> Self:
         """Return a solver with no rows."""
         none = np.empty(0)
-        problem = Problem(np.empty((0, features)), none, none, np.empty(0, np.int64), none)
-        return cls.solve(kernel, epsilon, problem, window, 0)
+        problem = Problem(np.empty((0, features)), none, none, none, np.empty(0, np.int64), none)
+        return cls.solve(terms, problem, window, 0)
 
     @classmethod
-    def solve(
-        cls, kernel: Kernel, epsilon: float, problem: Problem, window: int | None, next_id: int
-    ) -> Self:
+    def solve(cls, terms: Terms, problem: Problem, window: int | None, next_id: int) -> Self:
         """Return the solution for some rows, starting from the coefficients that come with them."""
         for theta in (problem.theta, np.zeros_like(problem.theta)):
-            solver = cls(start.started(kernel, epsilon, problem._replace(theta=theta), rough=True))
+            begun = start.feasible(problem._replace(theta=theta), terms.nu)
+            solver = cls(start.started(terms, begun, rough=True))
             solver.now.window, solver.now.next_id = window or MAX_ROWS + 1, next_id
             if (status := solver._advance(_NOTHING)) == DONE:
                 return solver
@@ -55,7 +53,7 @@ class SVRSolver:
         return snapshot.packed(self.state)
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        SVRSolver.__init__(self, snapshot.unpacked(saved))
+        QPSolver.__init__(self, snapshot.unpacked(saved))
 
     def __len__(self) -> int:
         return self._n.item()
@@ -68,6 +66,16 @@ class SVRSolver:
     @next_id.setter
     def next_id(self, key: int) -> None:
         self._next_id[0] = key
+
+    @property
+    def terms(self) -> Terms:
+        """The kernel, ε and ν."""
+        return Terms(self.state.kernel, self.now.epsilon, self.now.nu)
+
+    @property
+    def tolerance(self) -> float:
+        """How far a margin may lie outside its interval."""
+        return self._tolerance.item()
 
     @property
     def features(self) -> int:
@@ -100,34 +108,37 @@ class SVRSolver:
         f = expansion.evaluate(s.kernel, s.rows.X, s.rows.theta[: len(self)], X)
         return f + (self.now.b + self.now.b_offset) + self.now.centre
 
-    def learn_one(self, x: Floats, y: float, C: float, replacing: int = NONE) -> float:
-        """Learn a row with bound C, and return what was predicted for it before.
+    def learn_one(
+        self, x: Floats, y: float, lower: float, upper: float, replacing: int = NONE
+    ) -> float:
+        """Learn a row with its box, and return what was predicted for it before.
 
         With `replacing`, it takes the place, and the id, of the row at that position.
         """
-        X, targets, bounds, out = batch = self._one_row
-        X[0], targets[0], bounds[0] = x, y, C
+        X, targets, lowers, uppers, out = batch = self._one_row
+        X[0], targets[0], lowers[0], uppers[0] = x, y, lower, upper
         self._run(batch, replacing)
         return out.item()
 
-    def stream(self, X: Floats, y: Floats, C: Floats) -> Floats:
+    def stream(self, X: Floats, y: Floats, lower: Floats, upper: Floats) -> Floats:
         """Predict each row, then learn it."""
         out = np.empty(len(y))
-        self._run((*(np.require(part, np.float64, ["C", "W"]) for part in (X, y, C)), out))
+        parts = (np.require(part, np.float64, ["C", "W"]) for part in (X, y, lower, upper))
+        self._run((*parts, out))
         return out
 
-    def rebound(self, position: int, C: float, remove: bool = False) -> None:
-        """Give a row a new bound; with `remove`, which needs C = 0, forget it."""
-        self._run(_NOTHING, rebound=(position, C, remove))
+    def rebound(self, position: int, lower: float, upper: float, remove: bool = False) -> None:
+        """Give a row a new box; with `remove`, which needs that to be [0, 0], forget it."""
+        self._run(_NOTHING, rebound=(position, lower, upper, remove))
 
     def forget(self, ids: Ints) -> None:
         """Forget the rows with these distinct, stored ids."""
         if len(ids) > max(_AFRESH * len(self), 16):
             kept = self._problem(np.flatnonzero(~np.isin(self.ids, ids)))
-            self._adopt(self._solved(start.rebalanced(kept), self.next_id))
+            self._adopt(self._solved(kept, self.next_id))
             return
         for key in ids:
-            self.rebound(int(np.argmax(self.ids == key)), 0.0, remove=True)
+            self.rebound(int(np.argmax(self.ids == key)), 0.0, 0.0, remove=True)
 
     def trace(self, change: Callable[[], object], on_move: Callable[[], None]) -> None:
         """Make a change with every row watched, which gives the classical path, move by move."""
@@ -138,10 +149,10 @@ class SVRSolver:
         finally:
             self._on_move, self.now.tracing = None, False
 
-    def repair(self, epsilon: float, problem: Problem) -> None:
+    def repair(self, problem: Problem) -> None:
         """Take on a changed problem and reach its solution by settling alone, as a trace shows."""
         before = self.state
-        s = start.started(before.kernel, epsilon, problem, rough=False)
+        s = start.started(self.terms, problem, rough=False)
         self._adopt(enlarged(s, width=len(problem.y)))
         for name in ("window", "next_id", "tracing"):
             self.state.now[name] = before.now[name]
@@ -152,21 +163,21 @@ class SVRSolver:
     def _adopt(self, state: State) -> None:
         self.state, self.now = state, state.now[0]
         self._n, self._next_id = state.now["n"], state.now["next_id"]
+        self._tolerance = state.now["tolerance"]
         self._query, self._column = np.empty(len(state.rows.X)), np.empty(len(state.rows.y))
 
     def _problem(self, at: Ints) -> Problem:
         rows = self.state.rows
-        return Problem(rows.X.T[at], rows.y[at], rows.C[at], rows.ids[at], rows.theta[at])
+        return Problem(rows.X.T, rows.y, rows.lower, rows.upper, rows.ids, rows.theta).part(at)
 
     def _solved(self, problem: Problem, next_id: int) -> State:
-        now = self.now
-        return self.solve(self.state.kernel, now.epsilon, problem, now.window, next_id).state
+        return self.solve(self.terms, problem, self.now.window, next_id).state
 
     def _run(
         self,
         batch: tuple[Floats, ...],
         replacing: int = NONE,
-        rebound: tuple[int, float, bool] | None = None,
+        rebound: tuple[int, float, float, bool] | None = None,
     ) -> None:
         try:  # nothing may touch the state before this line, or Ctrl-C could leave it half changed
             if replacing != NONE:
@@ -220,9 +231,10 @@ class SVRSolver:
             problem = self._problem(np.arange(now.n_before))
             problem.theta[:] = rows.theta_before[: now.n_before]
             if now.rebounded != NONE:
-                problem.C[now.rebounded] = now.C_before
+                problem.lower[now.rebounded] = now.lower_before
+                problem.upper[now.rebounded] = now.upper_before
             now.next_id, now.tracing, self._on_move = now.next_id_before, False, None
-            self.repair(now.epsilon, problem)
+            self.repair(problem)
         self.now.cursor, self.now.leaving = 0, NONE
 
 

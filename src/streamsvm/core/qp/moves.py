@@ -8,22 +8,22 @@ step the Support coefficients change by β, the bias by β_b, and the other marg
 
 A *move* steps to the first of four events:
 
-    1. θ_c reaches the next of 0 and ±C_c. The drive ends.
+    1. θ_c reaches the next of 0 and the ends of its box. The drive ends.
     2. h_c reaches its margin: c joins Support, and the drive ends.
-    3. A Support row reaches 0 or ±Cᵢ, and leaves for Remaining or Error.
+    3. A Support row reaches 0 or an end of its box, and leaves for Remaining or Error.
     4. A watched row reaches its margin, and joins Support.
 
 *Aligning* is the same walk with no driven row. It takes the Support rows back to their margins,
-and Σθ back to zero, after a rough start or rounding has left them off.
+after a rough start or rounding has left them off, and Σθ to the right-hand side.
 """
 
 import numpy as np
 
 from streamsvm.core import cholesky
 from streamsvm.core.jit import jit_inline
-from streamsvm.core.svr import state, support, watch
-from streamsvm.core.svr.margins import flush, hold_column, margin, piece, place
-from streamsvm.core.svr.state import ALIGNING, NONE, State
+from streamsvm.core.qp import state, support, watch
+from streamsvm.core.qp.margins import flush, hold_column, margin, piece, place
+from streamsvm.core.qp.state import ALIGNING, NONE, State
 from streamsvm.core.vectors import add, argmax, combine, dot, fill, total, whole
 
 DRIVEN_PIVOT = 1e-14
@@ -43,10 +43,10 @@ def begin_drive(s: State, c: int) -> None:
     theta, now.h_driven = rows.theta[c], margin(s, c)
     if c == now.overdrawn:
         now.sigma = -1.0 if theta > 0 else 1.0
-        now.end = rows.C[c] if theta > 0 else -rows.C[c] + 0.0
+        now.end = rows.upper[c] if theta > 0 else rows.lower[c] + 0.0
     else:
         now.sigma = 1.0 if rows.h_lo[c] - now.h_driven > now.h_driven - rows.h_hi[c] else -1.0
-        lo, hi = piece(theta, rows.C[c], now.sigma)
+        lo, hi = piece(rows, c, now.sigma)
         now.end = hi if now.sigma > 0 else lo
     now.driven, now.to_go = c, abs(now.end - theta)
     watch.mute(s, c)
@@ -58,9 +58,9 @@ def begin_drive(s: State, c: int) -> None:
 
 @jit_inline
 def begin_aligning(s: State, off: float) -> None:
-    """Start to remove the residuals r of S, at most `off`: K_SS β + β_b = −r, Σβ = −Σθ."""
+    """Start to remove the residuals r ≤ `off` of S: K_SS β + β_b = −r, Σβ = total − Σθ."""
     now, rows = s.now[0], s.rows
-    imbalance = total(rows.theta[: now.n])
+    imbalance = total(rows.theta[: now.n]) - now.total
     now.driven, now.to_go = ALIGNING, max(off / now.rho, abs(imbalance))
     now.sigma = imbalance / now.to_go
     now.aligns += 1
@@ -217,21 +217,24 @@ def _anchor(s: State) -> tuple[int, int, float]:
 
     That room may be negative, so that b moves against σ. Clipping it would give wrong models.
     """
-    now, rows, c, sigma = s.now[0], s.rows, s.now[0].driven, s.now[0].sigma
-    now.step = 0.0
-    if c == ALIGNING:
-        return state.ALIGNED, c, sigma
+    now, rows, c = s.now[0], s.rows, s.now[0].driven
+    now.step, sigma = 0.0, 1.0 if now.sigma > 0 else -1.0
+    finished = state.ALIGNED if c == ALIGNING else state.REACHED_END
+    if c == ALIGNING and (now.total == 0 or now.sigma * now.to_go == 0):
+        return finished, c, sigma  # with ν = 0, only rounding can have moved Σθ
     flush(s)
-    hold_column(s, c)
     lead, limit = rows.scratch[: now.n], rows.h_hi if sigma > 0 else rows.h_lo
     for i in range(len(lead)):
         lead[i] = sigma * (rows.h[i] - limit[i])
-    lead[c] = -np.inf if c == now.overdrawn else sigma * (rows.h[c] - _target(s))
+    if c != ALIGNING:
+        hold_column(s, c)
+        lead[c] = -np.inf if c == now.overdrawn else sigma * (rows.h[c] - _target(s))
+        now.h_driven = rows.h[c]
     i = argmax(lead)
-    if lead[i] == -np.inf:  # nothing can balance θ_c, so what is left of it is rounding
-        return state.REACHED_END, c, sigma
+    if lead[i] == -np.inf:  # no row can take the rest: it is rounding, or the total has fallen too
+        return finished, c, sigma
     shift = -sigma * lead[i]
-    now.b, now.h_driven, now.step = now.b + shift, rows.h[c] + shift, abs(shift)
+    now.b, now.h_driven, now.step = now.b + shift, now.h_driven + shift, abs(shift)
     for w in range(now.n_watched):
         s.watch.h[w] += shift
     return state.ANCHORED, i, sigma if i == c else -sigma

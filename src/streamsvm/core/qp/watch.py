@@ -7,8 +7,8 @@ at the next flush and driven back, so the list decides the speed and never the s
 import numpy as np
 
 from streamsvm.core.jit import jit_inline
-from streamsvm.core.svr.margins import excess
-from streamsvm.core.svr.state import NONE, WATCH_BASE, State
+from streamsvm.core.qp.margins import excess
+from streamsvm.core.qp.state import NONE, WATCH_BASE, State
 from streamsvm.core.vectors import argmax
 
 _KEEP = 1.5  # a watched row stays until it is this many bands away, since a change costs a copy

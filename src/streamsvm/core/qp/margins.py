@@ -8,28 +8,29 @@ import numpy as np
 
 from streamsvm.core import kernels
 from streamsvm.core.jit import jit_inline
-from streamsvm.core.svr.state import NONE, State, StoredRows
+from streamsvm.core.qp.state import NONE, State, StoredRows
 from streamsvm.core.vectors import combine, whole
 
 
 @jit_inline
-def interval(theta: float, C: float, epsilon: float) -> tuple[float, float]:
+def interval(theta: float, lower: float, upper: float, epsilon: float) -> tuple[float, float]:
     """Return the margins that are valid for a coefficient: under them it must rise, over fall."""
-    lo = -np.inf if theta >= C else epsilon if theta < 0 else -epsilon
-    hi = np.inf if theta <= -C else -epsilon if theta > 0 else epsilon
+    lo = -np.inf if theta >= upper else epsilon if theta < 0 else -epsilon
+    hi = np.inf if theta <= lower else -epsilon if theta > 0 else epsilon
     return lo, hi
 
 
 @jit_inline
-def piece(theta: float, C: float, sigma: float) -> tuple[float, float]:
-    """Return the side of zero, as bounds, on which a coefficient moves in direction σ."""
-    return (0.0, C) if theta > 0 or (theta == 0 and sigma > 0) else (-C, 0.0)
+def piece(rows: StoredRows, i: int, sigma: float) -> tuple[float, float]:
+    """Return the side of zero, as bounds, on which row i's coefficient moves in direction σ."""
+    above = rows.theta[i] > 0 or (rows.theta[i] == 0 and sigma > 0)
+    return (0.0, rows.upper[i]) if above else (rows.lower[i], 0.0)
 
 
 @jit_inline
 def place(rows: StoredRows, i: int, epsilon: float) -> None:
     """Give row i the interval that its coefficient calls for."""
-    rows.h_lo[i], rows.h_hi[i] = interval(rows.theta[i], rows.C[i], epsilon)
+    rows.h_lo[i], rows.h_hi[i] = interval(rows.theta[i], rows.lower[i], rows.upper[i], epsilon)
 
 
 @jit_inline

@@ -13,9 +13,9 @@ import numpy as np
 from streamsvm.core import kernels
 from streamsvm.core.buffers import Floats, Ints, padded, zeros
 from streamsvm.core.jit import jit, jit_inline
-from streamsvm.core.svr import support
-from streamsvm.core.svr.margins import piece, place
-from streamsvm.core.svr.state import NONE, State, StoredRows
+from streamsvm.core.qp import support
+from streamsvm.core.qp.margins import piece, place
+from streamsvm.core.qp.state import NONE, State, StoredRows
 from streamsvm.core.vectors import LOWEST, rank, unrank
 
 CACHE_NUMBERS = 1 << 23
@@ -62,7 +62,7 @@ def prepare(s: State) -> None:
 def smo(s: State, cache: Cache, steps: int, gap: float) -> bool:
     """Take up to `steps` steps. Return whether some b leaves no row invalid by over gap/2."""
     now, rows = s.now[0], s.rows
-    theta, C, h = rows.theta, rows.C, rows.h[: now.n]
+    theta, h = rows.theta, rows.h[: now.n]
     i = _shift(h, rows.h_lo, 0.0, h, h)
     for _ in range(steps):
         k_i, need = cache.K[_cached(s, cache, i, NONE), : now.n], rows.h_lo[i] - h[i]
@@ -71,7 +71,7 @@ def smo(s: State, cache: Cache, steps: int, gap: float) -> bool:
             return True
         k_j = cache.K[_cached(s, cache, j, i), : now.n]
         curvature = max(k_i[i] + k_j[j] - 2 * k_i[j], _FLAT * now.rho)
-        top, bottom = piece(theta[i], C[i], 1.0)[1], piece(theta[j], C[j], -1.0)[0]
+        top, bottom = piece(rows, i, 1.0)[1], piece(rows, j, -1.0)[0]
         rise, fall = top - theta[i], theta[j] - bottom
         step = min((need + h[j] - rows.h_hi[j]) / curvature, rise, fall)
         theta[i] = top if step == rise else theta[i] + step

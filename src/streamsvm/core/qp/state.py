@@ -1,4 +1,4 @@
-"""The buffers of one SVR. Memory: rows × (features + Support rows)."""
+"""The buffers of one solver. Memory: rows × (features + Support rows)."""
 
 from typing import NamedTuple
 
@@ -33,6 +33,8 @@ NOW = scalars(
     next_id=np.int64,
     window=np.int64,
     epsilon=np.float64,
+    nu=np.float64,
+    total=np.float64,  # the right-hand side, ν Σ upperᵢ
     rho=np.float64,  # a typical k(x, x)
     centre=np.float64,  # the middle of the targets; b and h are computed on y − centre
     b=np.float64,
@@ -48,8 +50,9 @@ NOW = scalars(
     cursor=np.int64,  # the next row of the batch
     leaving=np.int64,  # the row to remove at the end
     overdrawn=np.int64,
-    rebounded=np.int64,  # the row whose bound it changed
-    C_before=np.float64,
+    rebounded=np.int64,  # the row whose box it changed
+    lower_before=np.float64,
+    upper_before=np.float64,
     n_before=np.int64,
     next_id_before=np.int64,
     moves=np.int64,
@@ -77,7 +80,8 @@ class StoredRows(NamedTuple):
 
     X: Floats  # (features, capacity)
     y: Floats
-    C: Floats
+    lower: Floats
+    upper: Floats
     root: Floats  # √k(xᵢ, xᵢ)
     theta: Floats
     h: Floats  # as of the last flush
@@ -140,7 +144,7 @@ class State(NamedTuple):
 def allocate(kernel: Kernel, features: int, capacity: int, slots: int, width: int = 0) -> State:
     """Return an empty state with room for `capacity` rows and `slots` kernel columns."""
     width = padded(max(width, min(capacity, 2 * WATCH_BASE + slots // 2)))
-    require_memory(capacity * (features + slots + 12) + slots * (slots + width), capacity - 1)
+    require_memory(capacity * (features + slots + 13) + slots * (slots + width), capacity - 1)
     capacity, side = padded(capacity), padded(slots + 1)
 
     def floats(count: int, length: int) -> list[Floats]:
@@ -152,7 +156,7 @@ def allocate(kernel: Kernel, features: int, capacity: int, slots: int, width: in
     now = np.zeros(1, NOW)
     now["rho"], now["empty"] = 1.0, True
     now["leaving"] = now["overdrawn"] = now["driven"] = NONE
-    rows = [zeros(features, capacity), *floats(9, capacity), *ints(3, capacity), zeros(features)]
+    rows = [zeros(features, capacity), *floats(10, capacity), *ints(3, capacity), zeros(features)]
     columns = [zeros(slots, capacity), np.arange(slots), *ints(1, slots), zeros(slots)]
     support = [*ints(2, side), *floats(2, side), zeros(slots, side), *floats(4, side)]
     watch = [*ints(1, width), *floats(5, width), zeros(slots, width)]

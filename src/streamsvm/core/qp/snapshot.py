@@ -1,4 +1,4 @@
-"""An SVR state between updates, as plain arrays and numbers.
+"""A state between updates, as plain arrays and numbers.
 
 Only the live part of each buffer is taken, so nothing of a forgotten row is. Kernel columns are
 left out: computing them again gives the same bits.
@@ -11,9 +11,9 @@ import numpy as np
 from streamsvm.core.buffers import Ints, copy_into
 from streamsvm.core.jit import jit
 from streamsvm.core.kernels import Kernel
-from streamsvm.core.svr import start
-from streamsvm.core.svr.margins import hold_column
-from streamsvm.core.svr.state import State, enlarged
+from streamsvm.core.qp import start
+from streamsvm.core.qp.margins import hold_column
+from streamsvm.core.qp.state import State, enlarged
 
 _NUMBERS = (
     "next_id",
@@ -35,9 +35,9 @@ def packed(s: State) -> dict[str, Any]:
     n, m = now.n, now.m
     return {
         "kernel": list(s.kernel),
-        **{name: now[name].item() for name in ("epsilon", *_NUMBERS)},
+        **{name: now[name].item() for name in ("epsilon", "nu", *_NUMBERS)},
         "X": rows.X[:, :n].T.copy(),
-        **{name: getattr(rows, name)[:n].copy() for name in ("y", "C", "ids", "theta", "h")},
+        **{name: getattr(rows, name)[:n].copy() for name in (*start.Problem._fields[1:], "h")},
         "support": support.rows[:m].copy(),
         "theta_lo": support.theta_lo[:m].copy(),
         "theta_hi": support.theta_hi[:m].copy(),
@@ -53,7 +53,7 @@ def unpacked(saved: dict[str, Any]) -> State:
     members, watched = saved["support"].copy(), saved["watched"]
     if not np.isin([*members, *watched], np.arange(len(problem.y))).all():
         raise IndexError("a Support or watched row is not among the rows")
-    s = start.loaded(Kernel(*saved["kernel"]), saved["epsilon"], problem)
+    s = start.loaded(start.Terms(Kernel(*saved["kernel"]), saved["epsilon"], saved["nu"]), problem)
     s = enlarged(s, slots=len(members) + start.SPARE_SLOTS, width=len(watched))
     for name in _NUMBERS:
         s.now[name] = saved[name]

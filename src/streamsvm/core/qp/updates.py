@@ -1,6 +1,6 @@
 """Learning and forgetting: change the problem, then settle.
 
-To learn is to add a row with θ = 0. To forget is to lower a row's bound to zero, and to remove it
+To learn is to add a row with θ = 0. To forget is to shrink a row's box to zero, and to remove it
 once it has no weight. A window step does both and settles once.
 """
 
@@ -12,18 +12,18 @@ from streamsvm.core import kernels
 from streamsvm.core.buffers import BUDGET, DONE, FULL, PAUSED, Floats, Scalars
 from streamsvm.core.jit import jit, jit_inline
 from streamsvm.core.kernels import Kernel
-from streamsvm.core.svr import support, watch
-from streamsvm.core.svr.margins import interval, place
-from streamsvm.core.svr.settle import settle
-from streamsvm.core.svr.state import NO_EVENT, NONE, State
+from streamsvm.core.qp import support, watch
+from streamsvm.core.qp.margins import interval, place
+from streamsvm.core.qp.settle import settle
+from streamsvm.core.qp.state import NO_EVENT, NONE, State, StoredRows
 from streamsvm.core.vectors import copy, dot, oldest, whole
 
 AT_BOUND = 1e-12
-"""A θ within this share of Cᵢ from 0 or ±Cᵢ counts as being there."""
+"""A θ within this share of its larger bound from 0 or a bound counts as being there."""
 
 
 @jit
-def advance(s: State, X: Floats, y: Floats, C: Floats, out: Floats) -> int:
+def advance(s: State, X: Floats, y: Floats, lower: Floats, upper: Floats, out: Floats) -> int:
     """Finish the update under way, then predict and learn the rows from `now.cursor` on.
 
     Writes the predictions to `out`. A row set in `now.leaving` is replaced by the next one, which
@@ -37,7 +37,8 @@ def advance(s: State, X: Floats, y: Floats, C: Floats, out: Floats) -> int:
                 return FULL
             if now.work > BUDGET / 2:
                 return PAUSED
-            out[now.cursor] = _arrive(s, X[now.cursor], y[now.cursor], C[now.cursor])
+            i = now.cursor
+            out[i] = _arrive(s, X[i], y[i], lower[i], upper[i])
             now.cursor += 1
         status = settle(s)
         if status != DONE:
@@ -48,8 +49,8 @@ def advance(s: State, X: Floats, y: Floats, C: Floats, out: Floats) -> int:
 
 
 @jit
-def begin(s: State, i: int, C: float, remove: bool) -> None:
-    """Begin an update that gives row i the bound C, or that only settles if i is NONE."""
+def begin(s: State, i: int, lower: float, upper: float, remove: bool) -> None:
+    """Begin an update that gives row i this box, or that only settles if i is NONE."""
     now, rows = s.now[0], s.rows
     now.leaving = i if remove else NONE
     now.busy, now.fresh, now.moves, now.aligns, now.event = True, False, 0, 0, NO_EVENT
@@ -60,9 +61,10 @@ def begin(s: State, i: int, C: float, remove: bool) -> None:
         return
     if rows.slot[i] != NONE:  # between updates, only Support rows hold columns
         support.leave(s, support.position(s, i))
-    now.C_before, rows.C[i] = rows.C[i], C
+    now.lower_before, now.upper_before = rows.lower[i], rows.upper[i]
+    rows.lower[i], rows.upper[i] = lower, upper
     place(rows, i, now.epsilon)
-    if abs(rows.theta[i]) > C:
+    if not lower <= rows.theta[i] <= upper:
         now.overdrawn = i
 
 
@@ -77,25 +79,26 @@ def predict_one(
 
 
 @jit_inline
-def _arrive(s: State, x: Floats, y: float, C: float) -> float:
+def _arrive(s: State, x: Floats, y: float, lower: float, upper: float) -> float:
     """Add a row with θ = 0, mark the one that it pushes out, and return its prediction."""
     now, rows, c = s.now[0], s.rows, s.now[0].n
     k = rows.scratch
     prediction = predict_one(s.kernel, s.now, rows.X, rows.theta, x, k)
-    if now.empty and C > 0:
+    if now.empty and upper > lower:
         _start_at(s, y)
     for j in range(len(x)):
         rows.X[j, c] = x[j]
     for slot in s.columns.slots[: now.n_columns]:
         s.columns.K[slot, c] = k[s.columns.owner[slot]]
-    rows.y[c], rows.C[c], rows.root[c] = y, C, math.sqrt(kernels.diagonal(s.kernel, x))
+    rows.y[c], rows.lower[c], rows.upper[c] = y, lower, upper
+    rows.root[c] = math.sqrt(kernels.diagonal(s.kernel, x))
     rows.theta[c], rows.h[c] = 0.0, dot(k[:c], rows.theta) + now.b - (y - now.centre)
     rows.slot[c] = rows.watched[c] = NONE
     place(rows, c, now.epsilon)
     rows.ids[c] = now.next_id if now.leaving == NONE else rows.ids[now.leaving]
     if now.leaving == NONE and c >= now.window:
         now.leaving = oldest(rows.ids[:c])
-    begin(s, now.leaving, 0.0, now.leaving != NONE)
+    begin(s, now.leaving, 0.0, 0.0, now.leaving != NONE)
     now.n, now.next_id = c + 1, max(now.next_id, rows.ids[c] + 1)
     now.work += c * (len(x) + 30) + 1000
     return prediction
@@ -128,35 +131,38 @@ def _finish(s: State) -> None:
 
 
 @jit_inline
-def _snapped(theta: float, C: float) -> float:
-    size = abs(theta)
-    return (
-        0.0
-        if size <= AT_BOUND * C
-        else math.copysign(C, theta)
-        if C - size <= AT_BOUND * C
-        else theta
-    )
+def _snapped(rows: StoredRows, i: int) -> float:
+    theta, lower, upper = rows.theta[i], rows.lower[i], rows.upper[i]
+    near = AT_BOUND * max(upper, -lower)
+    if abs(theta) <= near:
+        return 0.0
+    return upper if upper - theta <= near else lower if theta - lower <= near else theta
 
 
 @jit_inline
 def _pinned(s: State) -> bool:
     """Say whether a Support row lies strictly between its bounds, which makes b unique."""
     for i in s.support.rows[: s.now[0].m]:
-        if 0 < abs(_snapped(s.rows.theta[i], s.rows.C[i])) < s.rows.C[i]:
+        theta = _snapped(s.rows, i)
+        if theta != 0 and s.rows.lower[i] < theta < s.rows.upper[i]:
             return True
     return False
 
 
 @jit_inline
 def _middle(s: State) -> float:
-    """Return the shift from b to the middle of the values that keep every row valid."""
+    """Return the shift from b to the middle of the values that keep every row valid.
+
+    Where those have only one end, as with a single class, it is to that end.
+    """
     now, rows = s.now[0], s.rows
     least, most = -np.inf, np.inf
     for i in range(now.n):
-        lo, hi = interval(_snapped(rows.theta[i], rows.C[i]), rows.C[i], now.epsilon)
+        lo, hi = interval(_snapped(rows, i), rows.lower[i], rows.upper[i], now.epsilon)
         least, most = max(least, lo - rows.h[i]), min(most, hi - rows.h[i])
-    return 0.5 * (least + most) if np.isfinite(least + most) else 0.0
+    if np.isfinite(least + most):
+        return 0.5 * (least + most)
+    return least if np.isfinite(least) else most if np.isfinite(most) else 0.0
 
 
 @jit_inline
@@ -171,7 +177,9 @@ def _remove(s: State, i: int) -> None:
         rows.X[j, i] = rows.X[j, last]
     for slot in s.columns.slots[: now.n_columns]:
         s.columns.K[slot, i] = s.columns.K[slot, last]
-    for values in (rows.y, rows.C, rows.root, rows.theta, rows.h, rows.h_lo, rows.h_hi):
+    for values in (rows.y, rows.lower, rows.upper, rows.root, rows.theta):
+        values[i] = values[last]
+    for values in (rows.h, rows.h_lo, rows.h_hi):
         values[i] = values[last]
     for indices in (rows.ids, rows.slot, rows.watched):
         indices[i] = indices[last]
