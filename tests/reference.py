@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 
-# A coefficient within this fraction of its bound C_i from 0 or +-C_i is at that bound.
+# A coefficient within this fraction of its larger bound from 0 or a bound is there.
 AT_BOUND = 1e-12
 # The smallest weight that ORLS-SVDD gives a row.
 WEIGHT_FLOOR = 1e-6
@@ -50,64 +50,85 @@ def median_gamma(X, kernel="rbf"):
     return 4 / np.median(distances[distances > 0])
 
 
-# Support vector regression:
+# The quadratic programme of the support vector models:
 #     minimise 1/2 theta' K theta - y' theta + epsilon |theta|_1
-#     subject to sum(theta) = 0 and |theta_i| <= C_i.
+#     subject to sum(theta) = total and lower_i <= theta_i <= upper_i.
+# Wherever a `Box` is taken, a plain C stands for that of regression: -C, C and 0.
 
 
-def svr_sets(theta, C):
+class Box(NamedTuple):
+    """The bounds of each coefficient, and their sum."""
+
+    lower: np.ndarray
+    upper: np.ndarray
+    total: float = 0.0
+
+    @property
+    def size(self):
+        return np.maximum(self.upper, -self.lower)
+
+
+def _as_box(box, like):
+    lower, upper, total = box if isinstance(box, Box) else (-box, box, 0.0)
+    return Box(lower + np.zeros(len(like)), upper + np.zeros(len(like)), total)
+
+
+def svr_sets(theta, box):
     """Name the set of each row, from its coefficient alone."""
-    size = np.abs(theta)
-    at_zero, at_bound = size <= AT_BOUND * C, size >= (1 - AT_BOUND) * C
-    return np.select([at_zero, at_bound], ["remaining", "error"], "support")
+    box = _as_box(box, theta)
+    near = AT_BOUND * box.size
+    at_bound = (theta >= box.upper - near) | (theta <= box.lower + near)
+    return np.select([np.abs(theta) <= near, at_bound], ["remaining", "error"], "support")
 
 
-def bias_intervals(K, y, C, epsilon, theta):
+def bias_intervals(K, y, box, epsilon, theta):
     """Return, for each row, the least and greatest b at which its condition holds.
 
     With h = K theta + b - y, a row whose theta could still rise needs h >= -epsilon
     (+epsilon while theta < 0), and one whose theta could still fall needs
     h <= +epsilon (-epsilon while theta > 0).
     """
-    near = AT_BOUND * C
+    box = _as_box(box, y)
+    near = AT_BOUND * box.size
     least_h = np.where(theta < -near, epsilon, -epsilon)
     greatest_h = np.where(theta > near, -epsilon, epsilon)
-    least_h = np.where(theta >= C - near, -np.inf, least_h)
-    greatest_h = np.where(theta <= near - C, np.inf, greatest_h)
+    least_h = np.where(theta >= box.upper - near, -np.inf, least_h)
+    greatest_h = np.where(theta <= box.lower + near, np.inf, greatest_h)
     residual = y - K @ theta
     return residual + least_h, residual + greatest_h
 
 
-def middle_bias(K, y, C, epsilon, theta):
-    """Return the middle of the interval of optimal b: a point, given a Support row."""
-    least, greatest = bias_intervals(K, y, C, epsilon, theta)
-    return (least.max() + greatest.min()) / 2
+def middle_bias(K, y, box, epsilon, theta):
+    """Return the middle of the interval of optimal b, or its end if it has only one."""
+    least, greatest = bias_intervals(K, y, box, epsilon, theta)
+    return np.mean([end for end in (least.max(), greatest.min()) if not np.isinf(end)])
 
 
-def svr_violation(K, y, C, epsilon, theta, b):
+def svr_violation(K, y, box, epsilon, theta, b):
     """Return the worst breach of the margins, the bounds and the sum; NaN if any is."""
-    least, greatest = bias_intervals(K, y, C, epsilon, theta)
-    breaches = [least - b, b - greatest, np.abs(theta) - C, [abs(theta.sum())]]
-    return np.concatenate(breaches).max()
+    box = _as_box(box, y)
+    least, greatest = bias_intervals(K, y, box, epsilon, theta)
+    bounds = [theta - box.upper, box.lower - theta, [abs(theta.sum() - box.total)]]
+    return np.concatenate([least - b, b - greatest, *bounds]).max()
 
 
-def solve_svr(K, y, C, epsilon):
+def solve_svr(K, y, box, epsilon):
     """Return the optimal (theta, b), with b in the middle of its interval."""
-    C = np.broadcast_to(np.asarray(C, dtype=float), y.shape)
-    centred = y - np.median(y)
-    theta = _polish(K, centred, C, epsilon, _interior_point(K, centred, C, epsilon))
-    return theta, middle_bias(K, y, C, epsilon, theta)
+    box, centred = _as_box(box, y), y - np.median(y)
+    theta = _polish(K, centred, box, epsilon, _interior_point(K, centred, box, epsilon))
+    return theta, middle_bias(K, y, box, epsilon, theta)
 
 
-def _interior_point(K, y, C, epsilon):
-    """Solve the quadratic programme in (theta, t), where |theta| <= t <= C."""
+def _interior_point(K, y, box, epsilon):
+    """Solve the quadratic programme in (theta, t), where |theta| <= t <= the larger bound."""
     n = len(y)
     eye = sparse.identity(n)
     quadratic = sparse.block_diag([sparse.triu(K), sparse.csc_matrix((n, n))], "csc")
     linear = np.concatenate([-y, np.full(n, float(epsilon))])
     rows = [[np.ones((1, n)), None], [eye, -eye], [-eye, -eye], [None, eye]]
-    limits = np.concatenate([np.zeros(1 + 2 * n), C])
-    cones = [clarabel.ZeroConeT(1), clarabel.NonnegativeConeT(3 * n)]
+    rows += [[eye, None], [-eye, None]]
+    limits = np.concatenate([[box.total], np.zeros(2 * n), box.size, box.upper, -box.lower])
+    cones = [clarabel.ZeroConeT(1), clarabel.NonnegativeConeT(5 * n)]
     settings = clarabel.DefaultSettings()
     settings.verbose = False
     settings.max_threads = 1
@@ -118,29 +139,30 @@ def _interior_point(K, y, C, epsilon):
     return np.array(solver.solve().x[:n])
 
 
-def _polish(K, y, C, epsilon, theta):
+def _polish(K, y, box, epsilon, theta):
     """Finish a nearly optimal theta with the textbook primal active-set method.
 
     An interior-point solution only approaches its bounds, which leaves predictions
     off by about the square root of its gap. This returns only a certified optimum.
     """
-    theta = np.where(np.abs(theta) < 1e-8 * C, 0.0, theta)
-    theta = np.where(np.abs(theta) > (1 - 1e-8) * C, np.sign(theta) * C, theta)
-    free = (theta != 0) & (np.abs(theta) < C)
+    for end in (0.0, box.lower, box.upper):
+        theta = np.where(np.abs(theta - end) < 1e-8 * box.size, end, theta)
+    theta = np.clip(theta, box.lower, box.upper)
+    free = (theta != 0) & (box.lower < theta) & (theta < box.upper)
     sign = np.sign(theta)
     # Some hundred roundings of the largest sum that a margin is made of.
     tolerance = 1e-12 + 2e-14 * (np.abs(K) @ np.abs(theta) + np.abs(y)).max()
 
     for _ in range(20 * len(y) + 100):
         if free.any():
-            b, blocked = _newton_step(K, y, C, epsilon, theta, sign, free)
+            b, blocked = _newton_step(K, y, box, epsilon, theta, sign, free)
             if blocked is not None:
                 free[blocked] = False
                 continue
-        middle = middle_bias(K, y, C, epsilon, theta)
-        if svr_violation(K, y, C, epsilon, theta, middle) <= tolerance:
+        middle = middle_bias(K, y, box, epsilon, theta)
+        if svr_violation(K, y, box, epsilon, theta, middle) <= tolerance:
             return theta
-        least, greatest = bias_intervals(K, y, C, epsilon, theta)
+        least, greatest = bias_intervals(K, y, box, epsilon, theta)
         if not free.any():
             b = middle
         breach = np.where(free, 0.0, np.maximum(least - b, b - greatest))
@@ -151,7 +173,7 @@ def _polish(K, y, C, epsilon, theta):
     raise RuntimeError("the reference solver did not reach the optimum")
 
 
-def _newton_step(K, y, C, epsilon, theta, sign, free):
+def _newton_step(K, y, box, epsilon, theta, sign, free):
     """Move the free part of theta, in place, towards its margins.
 
     Returns the b of the full step, and the row whose bound cut it short, if any.
@@ -162,11 +184,12 @@ def _newton_step(K, y, C, epsilon, theta, sign, free):
     system[:-1, :-1] = K[np.ix_(rows, rows)] + 1e-12 * K.max() * np.eye(len(rows))
     system[-1, -1] = 0.0
     shortfall = y[rows] - epsilon * sign[rows] - K[rows] @ theta
-    solution = np.linalg.solve(system, np.append(shortfall, -theta.sum()))
+    solution = np.linalg.solve(system, np.append(shortfall, box.total - theta.sum()))
     step, b = solution[:-1], solution[-1]
 
-    ends = np.where(step * sign[rows] > 0, sign[rows] * C[rows], 0.0)
-    moving = np.abs(step) > AT_BOUND * C[rows] / 10
+    outer = np.where(sign > 0, box.upper, box.lower)
+    ends = np.where(step * sign[rows] > 0, outer[rows], 0.0)
+    moving = np.abs(step) > AT_BOUND * box.size[rows] / 10
     room = np.divide(ends - theta[rows], step, out=np.ones(len(rows)), where=moving)
     first = room.argmin()
     theta[rows] += np.clip(room[first], 0.0, 1.0) * step

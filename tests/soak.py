@@ -1,6 +1,7 @@
-"""Long runs of both models, too slow for every change. The exit status is 1 on any failure.
+"""Long runs of the models, too slow for every change. The exit status is 1 on any failure.
 
 python -m tests.soak sequences 100000    random operations, checked after each
+python -m tests.soak sequences 20000 --model one-class
 python -m tests.soak steps 1000000       window steps, with the bounds and memory checked
 """
 
@@ -16,14 +17,14 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from streamsvm import ORLSSVDD, OnlineSVR
+from tests import reference
 from tests.models import sequences
 from tests.models.samples import RBF
-from tests.models.sequences import ORLSScenario, Source, SVRScenario, pick
+from tests.models.sequences import SCENARIOS, Source, pick
 
 # How often each operation comes up, beside the others.
-SHARED_MIX = {"learn": 16, "forget": 8, "retune": 4, "stream": 2, "forget_many": 1}
-SHARED_MIX |= {"fit": 1, "save_and_load": 1}
-MIXES = {SVRScenario: SHARED_MIX | {"update": 8}, ORLSScenario: SHARED_MIX}
+MIX = {"learn": 16, "forget": 8, "retune": 4, "stream": 2, "forget_many": 1}
+MIX |= {"fit": 1, "save_and_load": 1, "update": 8}
 LENGTH = 16
 # Seconds without progress that count as a hang. Compiling fits within them.
 PATIENCE = 300
@@ -33,14 +34,13 @@ WINDOW, CHECKS, REPORTS = 200, 200, 10
 FLAT = 4e6
 
 
-def run_sequence(seed, path):
-    """Run one sequence, of OnlineSVR for an even seed. Return what went wrong, if anything."""
+def run_sequence(kind, seed, path):
+    """Run one sequence. Return its worst error, and what went wrong, if anything."""
     rng = np.random.default_rng(seed)
-    kind = (SVRScenario, ORLSScenario)[seed % 2]
     source = Source(rng, pick(rng, sequences.FEATURES), pick(rng, sequences.TARGETS))
     parameters = {name: pick(rng, values) for name, values in kind.choices.items()}
     scenario = kind(source, parameters | pick(rng, sequences.KERNELS), path)
-    mix = [name for name, share in MIXES[kind].items() for _ in range(share)]
+    mix = [name for name, share in MIX.items() if hasattr(kind, name) for _ in range(share)]
     names = [pick(rng, ("fit", "stream", "learn")), *(pick(rng, mix) for _ in range(LENGTH - 1))]
     for step, name in enumerate(names):
         try:
@@ -48,22 +48,26 @@ def run_sequence(seed, path):
             scenario.check()
         except Exception as error:
             data = f"{len(scenario.rows)} rows, {source.features}, {source.targets}"
-            return f"seed {seed} step {step} ({name}; {data}; {scenario.parameters}): {error!r}"
-    return None
+            place = f"{kind.__name__} seed {seed} step {step}"
+            return scenario.worst, f"{place} ({name}; {data}; {scenario.parameters}): {error!r}"
+    return scenario.worst, None
 
 
-def run_sequences(count, first):
-    """Run the sequences of `count` seeds, and return how many failed."""
-    failed, start = 0, time.perf_counter()
+def run_sequences(kinds, count, first):
+    """Run the sequences of `count` seeds, with the kinds in turn, and return how many failed."""
+    failed, worst, start = 0, 0.0, time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:
         for done, seed in enumerate(range(first, first + count), 1):
             _expect_progress()
-            if fault := run_sequence(seed, Path(folder) / "model"):
+            error, fault = run_sequence(kinds[seed % len(kinds)], seed, Path(folder) / "model")
+            worst = max(worst, error)
+            if fault:
                 failed += 1
                 print(fault, flush=True)
             if done % 1000 == 0 or done == count:
                 each = 1e3 * (time.perf_counter() - start) / done
-                print(f"seeds {first} to {seed}: {failed} failed, {each:.1f} ms each", flush=True)
+                outcome = f"{failed} failed, worst error {worst:.1e}, {each:.1f} ms each"
+                print(f"seeds {first} to {seed}: {outcome}", flush=True)
     return failed
 
 
@@ -71,6 +75,7 @@ def run_steps(count):
     """Slide both windows over `count` rows, and return how many checks failed."""
     rng = np.random.default_rng(0)
     svr = OnlineSVR(**RBF._asdict(), C=10.0, window=WINDOW)
+    C = np.full(WINDOW, svr.C)
     detector = ORLSSVDD(**RBF._asdict(), window=WINDOW)
     bounds = np.array([sequences.OPTIMAL, sequences.SAME_AS_DIRECT])
     failed, worst, resident = 0, np.zeros(2), []
@@ -85,7 +90,7 @@ def run_steps(count):
         detector.stream(new_X)
         X, y = np.concatenate([X, new_X])[-WINDOW:], np.concatenate([y, new_y])[-WINDOW:]
         errors = [
-            sequences.svr_error(svr, RBF, X, y, np.full(WINDOW, svr.C), svr.epsilon),
+            sequences.svr_error(svr, RBF, X, y, reference.Box(-C, C), svr.epsilon),
             sequences.orls_error(detector, RBF, X, detector.C),
         ]
         failed += np.count_nonzero(~(errors <= bounds))
@@ -127,14 +132,16 @@ def main(arguments=None):
     parser.add_argument("run", choices=["sequences", "steps"])
     parser.add_argument("count", type=int, metavar="N")
     parser.add_argument("--first", type=int, default=0, metavar="SEED", help="of the sequences")
+    parser.add_argument("--model", choices=SCENARIOS, help="of the sequences; by default, all")
     options = parser.parse_args(arguments)
+    kinds = [kind for name, kind in SCENARIOS.items() if options.model in (None, name)]
     if options.count < 1 or options.first < 0:
         parser.error("N must be at least 1, and SEED at least 0")
     try:
         with threadpool_limits(1):
             if options.run == "steps":
                 return int(run_steps(options.count) > 0)
-            return int(run_sequences(options.count, options.first) > 0)
+            return int(run_sequences(kinds, options.count, options.first) > 0)
     finally:
         faulthandler.cancel_dump_traceback_later()
 

@@ -1,4 +1,4 @@
-"""Random operations on either model, and the check that must hold after each.
+"""Random operations on each model, and the check that must hold after each.
 
 A scenario keeps its own record of the rows that the model should hold, so the check trusts the
 model for nothing but its solution. The state machines and the soak runs both drive these.
@@ -6,10 +6,11 @@ model for nothing but its solution. The state machines and the soak runs both dr
 
 import numpy as np
 
-from streamsvm import ORLSSVDD, OnlineSVR, load
+from streamsvm import ORLSSVDD, OnlineOneClassSVM, OnlineSVR, load
 from tests import reference
 
-# The promises: of the scale of y for OnlineSVR, and of the largest entry for ORLSSVDD.
+# The promises: of the scale of y (for one class, of a term of f), and of the largest entry for
+# ORLSSVDD.
 OPTIMAL = 1e-8
 SAME_AS_DIRECT = 1e-9
 
@@ -76,6 +77,7 @@ class Scenario:
         self.parameters = dict(parameters)
         self.model = self.estimator(**parameters)
         self.rows, self.next_id = {}, 0
+        self.worst = 0.0
 
     def learn(self, rng):
         (row,) = self._draw(rng, 1)
@@ -84,12 +86,12 @@ class Scenario:
 
     def stream(self, rng):
         rows = self._draw(rng, rng.integers(2, 12))
-        self.model.stream(*map(np.array, zip(*rows, strict=True)))
+        self._give(self.model.stream, rows)
         self._record(rows)
 
     def fit(self, rng):
         rows = self._draw(rng, rng.integers(1, 40), some_weight=True)
-        self.model.fit(*map(np.array, zip(*rows, strict=True)))
+        self._give(self.model.fit, rows)
         self.rows, self.next_id = {}, 0
         self._record(rows)
 
@@ -130,6 +132,13 @@ class Scenario:
             )
             self._check_solution(kernel, *map(np.array, zip(*self.rows.values(), strict=True)))
 
+    def _give(self, method, rows):
+        method(*map(np.array, zip(*rows, strict=True)))
+
+    def _expect(self, error, bound):
+        self.worst = max(self.worst, error)
+        assert error <= bound, f"off by a relative {error:.2g}"
+
     def _record(self, rows):
         self.rows.update(enumerate(rows, self.next_id))
         self.next_id += len(rows)
@@ -139,6 +148,7 @@ class Scenario:
 
 class SVRScenario(Scenario):
     estimator = OnlineSVR
+    columns = ("x", "y", "weight")
     choices = SHARED_PARAMETERS | {
         "C": (0.001, 0.1, 1.0, 10.0, 1000.0),
         "epsilon": (0.0, 0.0, 0.01, 0.1, 0.5, 1.0),
@@ -147,9 +157,11 @@ class SVRScenario(Scenario):
     def update(self, rng):
         if self.rows:
             key, (new,) = pick(rng, list(self.rows)), self._draw(rng, 1)
-            changed = rng.permutation(3)[: rng.integers(1, 4)]
-            self.model.update(key, **{("x", "y", "weight")[i]: new[i] for i in changed})
-            self.rows[key] = tuple((new if i in changed else self.rows[key])[i] for i in range(3))
+            count = len(self.columns)
+            changed = rng.permutation(count)[: rng.integers(1, count + 1)]
+            self.model.update(key, **{self.columns[i]: new[i] for i in changed})
+            old = self.rows[key]
+            self.rows[key] = tuple((new if i in changed else old)[i] for i in range(count))
 
     def _draw(self, rng, count, some_weight=False):
         X = self.source.rows(rng, count)
@@ -161,9 +173,37 @@ class SVRScenario(Scenario):
     def _check_solution(self, kernel, X, y, weights):
         assert self.model.__sklearn_is_fitted__() == weights.any()
         if weights.any():
-            C = self.parameters["C"] * weights
-            error = svr_error(self.model, kernel, X, y, C, self.parameters["epsilon"])
-            assert error <= OPTIMAL, f"off by {error:.2g} of the scale of y"
+            box, epsilon = self._box(self.parameters["C"] * weights), self.parameters["epsilon"]
+            self._expect(svr_error(self.model, kernel, X, y, box, epsilon), OPTIMAL)
+
+    def _box(self, C):
+        tau = self.parameters.get("quantile")
+        return reference.Box(-C, C) if tau is None else reference.Box((tau - 1) * C, tau * C)
+
+
+class QuantileScenario(SVRScenario):
+    choices = SVRScenario.choices | {"quantile": (None, 0.001, 0.1, 0.25, 0.5, 0.9, 0.999)}
+
+
+class OneClassScenario(SVRScenario):
+    estimator = OnlineOneClassSVM
+    columns = ("x", "weight")
+    choices = SHARED_PARAMETERS | {"nu": (1e-6, 0.01, 0.1, 0.25, 1 / 3, 0.5, 0.5, 0.999, 1.0)}
+
+    def _draw(self, rng, count, some_weight=False):
+        return [(x, weight) for x, _, weight in super()._draw(rng, count, some_weight)]
+
+    def _give(self, method, rows):
+        X, weights = map(np.array, zip(*rows, strict=True))
+        method(X, sample_weight=weights)
+
+    def _check_solution(self, kernel, X, weights):
+        assert self.model.__sklearn_is_fitted__() == weights.any()
+        if weights.any():
+            error = one_class_error(self.model, kernel, X, weights, self.parameters["nu"])
+            self._expect(error, OPTIMAL)
+            inside = (self.model.theta_ < (1 - reference.AT_BOUND) * weights) & (weights > 0)
+            assert (self.model.predict(X)[inside] == 1).all(), "a row on the boundary is outside"
 
 
 class ORLSScenario(Scenario):
@@ -185,18 +225,25 @@ class ORLSScenario(Scenario):
         for key, weight in zip(self.rows, self.model.weights_.tolist(), strict=True):
             assert reference.WEIGHT_FLOOR <= weight <= 1
             assert self.frozen.setdefault(key, weight) == weight
-        error = orls_error(self.model, kernel, X, self.parameters["C"])
-        assert error <= SAME_AS_DIRECT, f"off by a relative {error:.2g}"
+        self._expect(orls_error(self.model, kernel, X, self.parameters["C"]), SAME_AS_DIRECT)
 
 
-def svr_error(model, kernel, X, y, C, epsilon):
+SCENARIOS = {
+    "svr": SVRScenario,
+    "orls": ORLSScenario,
+    "quantile": QuantileScenario,
+    "one-class": OneClassScenario,
+}
+
+
+def svr_error(model, kernel, X, y, box, epsilon):
     """Return the worst error in the conditions, in b or in a prediction, over the scale of y."""
-    counted = np.sort(y[C > 0])
+    counted = np.sort(y[box.size > 0])
     centre = (counted[len(counted) // 2] + counted[(len(counted) - 1) // 2]) / 2
     # Constant targets have no scale of their own; those generated here are of unit size.
     scale = np.abs(counted - centre).max() or 1.0
     K, theta, b = kernel(X, X), model.theta_, model.intercept_[0] - centre
-    problem = K, y - centre, C, epsilon, theta
+    problem = K, y - centre, box, epsilon, theta
     errors = [
         reference.svr_violation(*problem, b),
         abs(b - reference.middle_bias(*problem)),
@@ -204,6 +251,20 @@ def svr_error(model, kernel, X, y, C, epsilon):
     ]
     # A bias near 1e6 is itself rounded, to about 1e-10.
     return (np.max(errors) - 4e-16 * np.abs(counted).max()) / scale
+
+
+def one_class_error(model, kernel, X, weights, nu):
+    """Return the worst error in the conditions, in b or in a score, over the largest term of f."""
+    box = reference.Box(0 * weights, weights, nu * weights.sum())
+    K, theta, b = kernel(X, X), model.theta_, model.intercept_[0]
+    unit = K.max() or 1.0
+    problem = K / unit, np.zeros(len(X)), box, 0.0, theta
+    errors = [
+        reference.svr_violation(*problem, b / unit),
+        abs(b / unit - reference.middle_bias(*problem)),
+        abs(model.score_one(X[-1]) + K[-1] @ theta + b) / unit,
+    ]
+    return np.max(errors) / min(weights.max(), box.total)
 
 
 def orls_error(model, kernel, X, C):

@@ -1,4 +1,4 @@
-"""Any mix of operations, on degenerate data, leaves both models exact after every step."""
+"""Any mix of operations, on degenerate data, leaves each model exact after every step."""
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ from hypothesis.stateful import (
 )
 
 from tests import soak
-from tests.models.sequences import FEATURES, KERNELS, TARGETS, ORLSScenario, Source, SVRScenario
+from tests.models.sequences import FEATURES, KERNELS, SCENARIOS, TARGETS, Source, SVRScenario
 
 SETTINGS = settings(
     max_examples=100,
@@ -72,17 +72,10 @@ class Machine(RuleBasedStateMachine):
         self.scenario.check()
 
 
-class SVRMachine(Machine):
-    start = starts(SVRScenario)
-    update = applies("update")
-
-
-class ORLSMachine(Machine):
-    start = starts(ORLSScenario)
-
-
-@pytest.mark.parametrize("machine", [SVRMachine, ORLSMachine])
-def test_every_step_of_any_sequence_is_exact(machine, tmp_path):
+@pytest.mark.parametrize("kind", SCENARIOS.values(), ids=SCENARIOS)
+def test_every_step_of_any_sequence_is_exact(kind, tmp_path):
+    own = {"update": applies("update")} if hasattr(kind, "update") else {}
+    machine = type(kind.__name__, (Machine,), {"start": starts(kind), **own})
     run_state_machine_as_test(lambda: machine(tmp_path / "model"), settings=SETTINGS)
 
 
@@ -94,5 +87,5 @@ def test_a_short_soak_passes(arguments, capsys):
 
 def test_the_soak_names_the_seed_of_a_wrong_result(monkeypatch, capsys):
     monkeypatch.setattr(SVRScenario.estimator, "intercept_", np.array([123.0]))
-    assert soak.main(["sequences", "1", "--first", "2"]) == 1
+    assert soak.main(["sequences", "1", "--first", "2", "--model", "svr"]) == 1
     assert "seed 2 " in capsys.readouterr().out
