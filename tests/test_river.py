@@ -13,7 +13,7 @@ from river import anomaly, checks, datasets, evaluate, metrics, preprocessing
 
 import streamsvm
 import streamsvm.river
-from streamsvm.river import ORLSSVDD, Forecaster, Monitor, OnlineSVR
+from streamsvm.river import ORLSSVDD, Forecaster, Monitor, OnlineOneClassSVM, OnlineSVR
 
 NAMES = "abcde"
 
@@ -41,7 +41,7 @@ def answer(model, x):
     return model.predict_one(x) if isinstance(model, OnlineSVR) else model.score_one(x)
 
 
-@pytest.fixture(params=[OnlineSVR, ORLSSVDD])
+@pytest.fixture(params=[OnlineSVR, OnlineOneClassSVM, ORLSSVDD])
 def empty(request):
     return request.param()
 
@@ -54,7 +54,18 @@ def trained(empty):
 
 
 @pytest.mark.filterwarnings("ignore:.*The first row learned fixes the features")
-@pytest.mark.parametrize("empty", [OnlineSVR(), ORLSSVDD(), Forecaster(), Monitor()], ids=str)
+@pytest.mark.parametrize(
+    "empty",
+    [
+        OnlineSVR(),
+        OnlineSVR(quantile=0.9),
+        OnlineOneClassSVM(),
+        ORLSSVDD(),
+        Forecaster(),
+        Monitor(),
+    ],
+    ids=str,
+)
 def test_passes_every_check_of_river_offline(empty, monkeypatch):
     monkeypatch.setattr(datasets.CreditCard, "__iter__", lambda self: with_outliers(3000))
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("used the network"))
@@ -84,13 +95,15 @@ def test_regressor_equals_the_model_that_it_wraps():
     assert found == pytest.approx(np.nan_to_num(expected), abs=1e-9)
 
 
-def test_detector_equals_the_model_that_it_wraps():
+@pytest.mark.parametrize(("kind", "sign"), [(ORLSSVDD, 1), (OnlineOneClassSVM, -1)])
+def test_detector_equals_the_model_that_it_wraps(kind, sign):
     X, mappings = rows(60)
-    model, found = ORLSSVDD(window=30), []
+    model, found = kind(window=30), []
     for x in mappings:
         found.append(model.score_one(x))
         model.learn_one(x)
-    assert found == pytest.approx(np.nan_to_num(streamsvm.ORLSSVDD(window=30).stream(X)), abs=1e-9)
+    expected = sign * getattr(streamsvm, kind.__name__)(window=30).stream(X)
+    assert found == pytest.approx(np.nan_to_num(expected), abs=1e-9)
 
 
 @pytest.mark.parametrize("features", [0, 5])

@@ -39,7 +39,7 @@ def learn(model, rows):
             model.observe(row)
         elif isinstance(model, Forecaster):
             model.label(model.predict_one(row).id, row["b"])
-        elif hasattr(model, "predict_one"):
+        elif not hasattr(model, "score_one"):
             model.learn_one(row, row["b"])
         else:
             model.learn_one(row)

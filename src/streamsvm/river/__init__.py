@@ -15,7 +15,7 @@ from sklearn.exceptions import NotFittedError
 from streamsvm.extras import needing
 from streamsvm.forecast import defaults as forecast_defaults
 from streamsvm.forecast import forecaster
-from streamsvm.models import svdd, svr
+from streamsvm.models import one_class, svdd, svr
 from streamsvm.monitor import defaults as monitor_defaults
 from streamsvm.monitor import monitor
 from streamsvm.river.features import FixedFeatures
@@ -24,7 +24,7 @@ from streamsvm.threads import Locked, locked
 with needing("river", "streamsvm.river"):
     from river import base
 
-__all__ = ["ORLSSVDD", "Forecaster", "Monitor", "OnlineSVR"]
+__all__ = ["ORLSSVDD", "Forecaster", "Monitor", "OnlineOneClassSVM", "OnlineSVR"]
 
 
 class _Adapter(Locked):
@@ -156,7 +156,65 @@ class Forecaster(_Adapter, base.Regressor):
         return row if isinstance(self.known, str) else self._features.named(row)
 
 
-class ORLSSVDD(_Adapter, base.AnomalyDetector):
+class _Detector(_Adapter, base.AnomalyDetector):
+    model: one_class.OnlineOneClassSVM | svdd.ORLSSVDD
+    _features: FixedFeatures
+
+    def learn_one(self, x: Mapping[Any, Any]) -> None:
+        """Learn one row."""
+        if row := self._features.read(x):
+            self.model.learn_one(row)
+            self._features.remember(row)
+
+    def score_one(self, x: Mapping[Any, Any]) -> float:
+        """Return the anomaly score of one row: **higher is more anomalous**; 0.0 while empty."""
+        try:
+            return self.model.score_one(self._features.read(x))
+        except NotFittedError:
+            return 0.0
+
+
+class OnlineOneClassSVM(_Detector):
+    """An exact one-class SVM, as a River anomaly detector.
+
+    The parameters are those of `streamsvm.OnlineOneClassSVM`, but `window` is 1,000 unless given.
+    Features are handled as by `streamsvm.river.OnlineSVR`. A score over 0 is outside the boundary.
+
+    Attributes
+    ----------
+    model : streamsvm.OnlineOneClassSVM
+        The wrapped model. Its columns are the features, sorted by name.
+
+    Examples
+    --------
+    >>> from streamsvm.river import OnlineOneClassSVM
+    >>> detector = OnlineOneClassSVM(gamma=1.0)
+    >>> for level in (1.0, 1.2, 0.9, 1.1):
+    ...     detector.learn_one({"level": level})
+    >>> detector.score_one({"level": 3.0}) > 0 > detector.score_one({"level": 1.05})
+    True
+    """
+
+    def __init__(
+        self,
+        kernel: str = "rbf",
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        nu: float = 0.5,
+        window: int | None = 1000,
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.nu = nu
+        self.window = window
+        self.model = one_class.OnlineOneClassSVM(**self._get_params())
+        self._features = FixedFeatures()
+
+
+class ORLSSVDD(_Detector):
     """Online robust least-squares support vector data description, as a River anomaly detector.
 
     The parameters are those of `streamsvm.ORLSSVDD`, but `window` is 1,000 unless given. Features
@@ -201,19 +259,6 @@ class ORLSSVDD(_Adapter, base.AnomalyDetector):
         self.false_alarm_rate = false_alarm_rate
         self.model = svdd.ORLSSVDD(**self._get_params())
         self._features = FixedFeatures()
-
-    def learn_one(self, x: Mapping[Any, Any]) -> None:
-        """Learn one row."""
-        if row := self._features.read(x):
-            self.model.learn_one(row)
-            self._features.remember(row)
-
-    def score_one(self, x: Mapping[Any, Any]) -> float:
-        """Return the anomaly score of one row: **higher is more anomalous**; 0.0 while empty."""
-        try:
-            return self.model.score_one(self._features.read(x))
-        except NotFittedError:
-            return 0.0
 
 
 class Monitor(_Adapter, base.AnomalyDetector):
