@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from streamsvm.forecast.forecaster import Forecaster, Prediction
     from streamsvm.loading import load
     from streamsvm.models.one_class import OnlineOneClassSVM
+    from streamsvm.models.svc import OnlineSVC
     from streamsvm.models.svdd import ORLSSVDD, Iteration
     from streamsvm.models.svr import OnlineSVR
     from streamsvm.models.svr_trace import Move
@@ -25,6 +26,7 @@ __all__ = [
     "Monitor",
     "Move",
     "OnlineOneClassSVM",
+    "OnlineSVC",
     "OnlineSVR",
     "Prediction",
     "Verdict",
@@ -32,7 +34,7 @@ __all__ = [
     "run_by",
 ]
 
-MODELS = ("OnlineSVR", "OnlineOneClassSVM", "ORLSSVDD", "Forecaster", "Monitor")
+MODELS = ("OnlineSVR", "OnlineSVC", "OnlineOneClassSVM", "ORLSSVDD", "Forecaster", "Monitor")
 
 # Imported on first use: scikit-learn and Numba take over a second, which `--help` must not pay.
 _MODULE_OF = {
@@ -40,6 +42,7 @@ _MODULE_OF = {
     **dict.fromkeys(["Forecaster", "Prediction"], "forecast.forecaster"),
     **dict.fromkeys(["Monitor", "Verdict"], "monitor.monitor"),
     "DirectionForecaster": "forecast.direction",
+    "OnlineSVC": "models.svc",
     "OnlineSVR": "models.svr",
     "OnlineOneClassSVM": "models.one_class",
     "Move": "models.svr_trace",

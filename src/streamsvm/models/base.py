@@ -18,6 +18,7 @@ from streamsvm.core.qp.solver import QPSolver
 from streamsvm.core.svdd.solver import SVDDSolver
 from streamsvm.core.vectors import within
 from streamsvm.models.frames import with_visible_names
+from streamsvm.models.pairs import Pairs
 from streamsvm.one_row import Row
 from streamsvm.saving.saveable import Saveable
 from streamsvm.saving.serialiser import declared, from_tree, to_tree
@@ -25,7 +26,7 @@ from streamsvm.saving.serialiser import declared, from_tree, to_tree
 LAST_ESTIMATE = 1024
 """A model that starts empty re-estimates a named gamma at 2, 4, … this many rows learned."""
 
-Solver = TypeVar("Solver", QPSolver, SVDDSolver)
+Solver = TypeVar("Solver", QPSolver, SVDDSolver, Pairs)
 
 
 class KernelModel(BaseEstimator, Saveable, Generic[Solver], ABC):  # type: ignore[misc]
@@ -276,7 +277,7 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver], ABC):  # type: ignor
         self._solver = self._resolved(self.gamma_ if kept else self.gamma)
         self._applied = self._shaping(self)
 
-    def _learn(self, X: Floats, *columns: Floats) -> Floats:
+    def _learn(self, X: Floats, *columns: Any) -> Floats:
         """Stream validated rows through the solver, stopping where gamma is to be estimated."""
         self._prepare()
         parts, done = [], 0

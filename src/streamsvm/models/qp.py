@@ -111,8 +111,7 @@ class QPModel(KernelModel[QPSolver]):
 
     def _fit(self, table: Floats, targets: Floats, sample_weight: Any) -> None:
         n = len(targets)
-        if not (weights := checked_weights(sample_weight, n)).any():
-            raise InputError("Every sample weight is zero. Give at least one row some weight.")
+        weights = weights_to_fit(sample_weight, n)
         problem = Problem(table, targets, *self._boxes(weights), np.arange(n), np.zeros(n))
         self._solver = self._solve(self.gamma, problem.part(self._newest()), n)
         self._applied, self._estimate_at = self._shaping(self), 0
@@ -154,9 +153,8 @@ class QPModel(KernelModel[QPSolver]):
             return self._traced(lambda: self._learn_one(row, y, weight))
 
     def _findings(self) -> dict[str, Any]:
-        sets = self.sets_.tolist()
         return {
-            "sets": {name: sets.count(name) for name in ("support", "error", "remaining")},
+            "sets": set_sizes(self.sets_),
             "intercept": self._solver.intercept,
             "optimality violation": self.kkt_violation(),
         }
@@ -186,6 +184,18 @@ class QPModel(KernelModel[QPSolver]):
         recorder = MoveRecorder(self._solver)
         self._solver.trace(change, recorder.record)
         return recorder.finish(self._solver)
+
+
+def set_sizes(sets: NDArray[np.str_]) -> dict[str, int]:
+    """Count the rows of each set."""
+    return {name: int((sets == name).sum()) for name in ("support", "error", "remaining")}
+
+
+def weights_to_fit(sample_weight: ArrayLike | None, n: int) -> Floats:
+    """Return a weight for each of n rows, not all zero."""
+    if not (weights := checked_weights(sample_weight, n)).any():
+        raise InputError("Every sample weight is zero. Give at least one row some weight.")
+    return weights
 
 
 def checked_weights(sample_weight: ArrayLike | None, n: int) -> Floats:
