@@ -20,7 +20,8 @@ from streamsvm import ORLSSVDD, OnlineSVR
 from tests import reference
 from tests.models import sequences
 from tests.models.samples import RBF
-from tests.models.sequences import SCENARIOS, Source, pick
+from tests.models.scenarios import SCENARIOS
+from tests.models.sequences import Source, pick
 
 # How often each operation comes up, beside the others.
 MIX = {"learn": 16, "forget": 8, "retune": 4, "stream": 2, "forget_many": 1}

@@ -13,7 +13,7 @@ from river import anomaly, checks, datasets, evaluate, metrics, preprocessing
 
 import streamsvm
 import streamsvm.river
-from streamsvm.river import ORLSSVDD, Forecaster, Monitor, OnlineOneClassSVM, OnlineSVR
+from streamsvm.river import ORLSSVDD, Forecaster, Monitor, OnlineOneClassSVM, OnlineSVC, OnlineSVR
 
 NAMES = "abcde"
 
@@ -59,6 +59,7 @@ def trained(empty):
     [
         OnlineSVR(),
         OnlineSVR(quantile=0.9),
+        OnlineSVC(),
         OnlineOneClassSVM(),
         ORLSSVDD(),
         Forecaster(),
@@ -74,14 +75,27 @@ def test_passes_every_check_of_river_offline(empty, monkeypatch):
     assert not empty._unit_test_skips()
 
 
-def test_documented_examples_run():
-    failed, attempted = doctest.testmod(streamsvm.river)
+@pytest.mark.parametrize("module", [streamsvm.river.predictors, streamsvm.river.detectors])
+def test_documented_examples_run(module):
+    failed, attempted = doctest.testmod(module)
     assert attempted and not failed
 
 
 def test_adapters_have_the_parameters_of_their_models(empty):
     wrapped = getattr(streamsvm, type(empty).__name__)
     assert empty._get_params() == wrapped(window=1000).get_params()
+
+
+def test_classifier_equals_the_model_that_it_wraps():
+    X, mappings = rows(60)
+    y, weights = np.array(["a", "b", "c"])[X[:, :3].argmax(axis=1)], np.arange(60) % 3
+    model, found = OnlineSVC(class_weight={"a": 2.0}).clone(), []
+    for x, label, weight in zip(mappings, y, weights, strict=True):
+        found.append(model.predict_one(x))
+        model.learn_one(x, label, weight)
+    wrapped = streamsvm.OnlineSVC(class_weight={"a": 2.0}, window=1000)
+    assert model._get_params() == wrapped.get_params()
+    assert found == wrapped.stream(X, y, weights).tolist()
 
 
 def test_regressor_equals_the_model_that_it_wraps():
@@ -225,6 +239,7 @@ def test_a_pickle_keeps_the_model_and_the_fill_values(trained):
 
 def test_importing_without_river_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "river", None)
-    monkeypatch.delitem(sys.modules, "streamsvm.river")
+    for name in [name for name in sys.modules if name.startswith("streamsvm.river")]:
+        monkeypatch.delitem(sys.modules, name)
     with pytest.raises(ImportError, match=r'pip install "\.\[river\]"'):
         importlib.import_module("streamsvm.river")

@@ -228,14 +228,6 @@ class ORLSScenario(Scenario):
         self._expect(orls_error(self.model, kernel, X, self.parameters["C"]), SAME_AS_DIRECT)
 
 
-SCENARIOS = {
-    "svr": SVRScenario,
-    "orls": ORLSScenario,
-    "quantile": QuantileScenario,
-    "one-class": OneClassScenario,
-}
-
-
 def svr_error(model, kernel, X, y, box, epsilon):
     """Return the worst error in the conditions, in b or in a prediction, over the scale of y."""
     counted = np.sort(y[box.size > 0])

@@ -13,7 +13,8 @@ from hypothesis.stateful import (
 )
 
 from tests import soak
-from tests.models.sequences import FEATURES, KERNELS, SCENARIOS, TARGETS, Source, SVRScenario
+from tests.models.scenarios import SCENARIOS
+from tests.models.sequences import FEATURES, KERNELS, TARGETS, Source, SVRScenario
 
 SETTINGS = settings(
     max_examples=100,
