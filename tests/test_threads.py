@@ -39,6 +39,8 @@ def learn(model, rows):
             model.observe(row)
         elif isinstance(model, Forecaster):
             model.label(model.predict_one(row).id, row["b"])
+        elif type(model).__name__ == "OnlineSVC":
+            model.learn_one(row, round(row["b"]))
         elif not hasattr(model, "score_one"):
             model.learn_one(row, row["b"])
         else:

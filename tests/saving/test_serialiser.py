@@ -73,6 +73,8 @@ def take(model, row):
     if isinstance(model, streamsvm.Forecaster):
         model.label((prediction := model.predict_one(row)).id, row["b"])
         return prediction
+    if isinstance(model, streamsvm.OnlineSVC):
+        return model.learn_one(row, row["b"] > 0), model.predict_one(row)
     if isinstance(model, streamsvm.OnlineSVR):
         return model.learn_one(row, row["b"]), model.predict_one(row)
     return model.learn_one(row), model.score_one(row)

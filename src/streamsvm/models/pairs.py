@@ -20,7 +20,6 @@ from streamsvm.core.qp.start import Problem, Terms
 from streamsvm.core.qp.state import NONE, State
 from streamsvm.models.labels import ClassWeight, Label, class_factors, in_order, listed, unlisted
 from streamsvm.saving.serialiser import from_tree, to_tree
-from streamsvm.threads import ctrl_c_deferred
 
 TIE = 1e-9
 """A decision this near to zero is zero, so that rounding does not choose the class."""
@@ -171,16 +170,19 @@ class Pairs:
             return predicted
         self.admit(labels)
         (solver,) = self.solvers.values()
-        solver.next_id = self.next_id
+        solver.next_id = start = self.next_id
         try:
             codes = _codes(labels, self.classes)
             terms = self._terms(self.classes, codes, weights, self.classes[0], self.factors)
-            return self.winners(_tied(solver.stream(X, *terms))[:, None])
-        finally:
-            with ctrl_c_deferred():
-                for row in rows[: solver.next_id - self.next_id]:
-                    self._record(self.next_id, row, self._displaced(self.next_id))
-                self._tidy()
+            predicted = self.winners(_tied(solver.stream(X, *terms))[:, None])
+            for key, row in enumerate(rows, start):
+                self._record(key, row, self._displaced(key))
+            self._tidy()
+        except BaseException:  # keep the rows that the solver has learned
+            known = {**self.rows, **dict(enumerate(rows, start))}
+            self._reset([(key, known[key]) for key in sorted(solver.ids.tolist())], solver.next_id)
+            raise
+        return predicted
 
     def put(self, key: int, row: Stored) -> None:
         """Learn a row under the next id, or in place of the row with a stored id."""
