@@ -1,8 +1,10 @@
 """OnlineSVC equals LIBSVM, whatever its labels and however its classes come and go."""
 
 import copy
+import itertools
 import pickle
 
+import numba
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -13,6 +15,7 @@ from streamsvm import OnlineSVC, load
 from streamsvm.core.qp.solver import QPSolver
 from streamsvm.errors import InputError
 from tests.models.samples import cloud
+from tests.models.test_runtime import interrupted_at
 
 # LIBSVM keeps kernel values in float32, so even at a tight tolerance it is only this exact.
 LIBSVM = 1e-4
@@ -218,6 +221,33 @@ def test_a_failure_in_a_later_pair_undoes_the_earlier_ones(failure, operation, m
     assert_array_equal(model.ids_, twin.ids_)
     assert_allclose(model.theta_, twin.theta_, atol=1e-8)
     assert model.learn_one(PROBE[1], 0) == 30
+
+
+@pytest.mark.skipif(numba.config.DISABLE_JIT, reason="only compiled updates are indivisible")
+@pytest.mark.parametrize("labels", [[1, 1], [2]])
+def test_ctrl_c_at_any_moment_leaves_an_exact_model_that_learns_on(labels):
+    X = cloud(len(labels), seed=3)
+    start = OnlineSVC(window=3).fit(cloud(3), [0, 1, 1])
+    copy.deepcopy(start).stream(X, labels)  # compile before tracing
+    for count in itertools.count():
+        model = copy.deepcopy(start)
+        if not interrupted_at(count, model.stream, X, labels):
+            break
+        following = model.ids_[-1] + 1
+        assert model.learn_one(PROBE[0], 0) == following
+        assert model.ids_.tolist() == [following - 2, following - 1, following]
+        assert_fresh(model)
+    assert count > 3
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_rows_whose_solution_would_be_noise_are_refused_whole(classes):
+    X, y = blobs(30, classes)
+    model = OnlineSVC(kernel="poly", gamma=1.0, window=30).fit(X, y)
+    before = model.export()
+    with pytest.raises(InputError, match="scaling"):
+        model.stream(np.r_[X[:3], 1e4 * X[[3, 3]]], [*y[:3], 0, 1])
+    np.testing.assert_equal(model.export(), before)
 
 
 def test_the_summary_counts_the_rows_of_each_class():
