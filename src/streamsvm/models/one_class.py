@@ -18,6 +18,9 @@ from streamsvm.one_row import Row
 TIE = 10
 """A decision within this many of the solver's tolerances of zero is zero: on the boundary."""
 
+LEAST_NU = 1e-9
+"""Under this, coefficients could not be told from zero."""
+
 
 class OnlineOneClassSVM(OutlierMixin, QPModel):  # type: ignore[misc]
     """A one-class SVM that learns and forgets rows, and always equals a fresh fit.
@@ -30,7 +33,7 @@ class OnlineOneClassSVM(OutlierMixin, QPModel):  # type: ignore[misc]
     kernel, gamma, degree, coef0, window
         As in `OnlineSVR`.
     nu : float
-        Over 0 and at most 1. At most this share of the stored rows lies outside the boundary, and
+        From 1e-9 to 1. At most this share of the stored rows lies outside the boundary, and
         at least this share on or outside it.
 
     Examples
@@ -120,6 +123,10 @@ class OnlineOneClassSVM(OutlierMixin, QPModel):  # type: ignore[misc]
         """Learn a row as `learn_one` does, and return every move that this took."""
         return self._trace(x, 0.0, weight)
 
+    def leave_one_out(self) -> Floats:
+        """Return each stored row's decision had it never been seen; NaN if no other has weight."""
+        return self._tied(super().leave_one_out())
+
     @property
     def offset_(self) -> Floats:
         """Minus `intercept_`."""
@@ -129,7 +136,7 @@ class OnlineOneClassSVM(OutlierMixin, QPModel):  # type: ignore[misc]
         return np.where(np.abs(f) <= TIE * self._solver.tolerance, 0.0, f)
 
     def _check_parameters(self) -> kernels.Kernel:
-        checks.number("nu", checks.number("nu", self.nu, strict=True), most=1.0)
+        checks.number("nu", self.nu, LEAST_NU, 1.0)
         return self._checked_kernel()
 
     def _terms(self, kernel: kernels.Kernel) -> Terms:

@@ -1,6 +1,7 @@
 """The moves of one update, as the solver makes them."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,12 +26,14 @@ class Move:
     left, joined : str or None
         "support", "error" or "remaining"; or "new" and "forgotten" for a row that comes or goes.
     step : float
-        How far the driven coefficient moved; with an empty Support set, how far b did.
+        How far the driven coefficient moved; with an empty Support set, how far b did. While a
+        one-class model is aligning, with no driven row, it is how far Σθ moved.
     limit : str
-        What ended the step. "bound" and "zero": the row's θ reached ±C or 0. "margin": its h
-        reached ±ε. "bias": with no Support row, b moved until this row was on its margin.
-        "inside": the row is in the tube, so nothing moved. "aligned": the Support rows are back on
-        their margins. "gamma": a gamma given by name was estimated again.
+        What ended the step. "bound" and "zero": the row's θ reached an end of its box, or 0.
+        "margin": its h reached ±ε. "bias": with no Support row, b moved until this row was on its
+        margin. "inside": the row came or went with θ = 0. "aligned": the Support rows are on their
+        margins, and Σθ is right; for one class that sum changes with every row. "gamma": a gamma
+        given by name was estimated again.
     driven : int or None
         The id of the row whose coefficient was being driven.
     ids, theta, h, sets : ndarray
@@ -68,6 +71,7 @@ class MoveRecorder:
         for i in solver.state.support.rows[: solver.now.m].tolist():
             if self._sets[int(solver.ids[i])] != "support":
                 solver.rebound(i, solver.state.rows.lower[i], solver.state.rows.upper[i])
+        self._start = self._solution()
 
     def record(self) -> None:
         """Note the move that the solver has just made."""
@@ -76,7 +80,7 @@ class MoveRecorder:
             return
         self._last_b = self._solver.intercept
         if now.leaving != state.NONE and now.overdrawn == state.NONE and now.moved != now.leaving:
-            self._pass(int(rows.ids[now.leaving]), "forgotten")
+            self._let_go(int(rows.ids[now.leaving]))
         if now.event == state.ALIGNED:
             self._note(None, None, now.step, "aligned", None)
             return
@@ -106,7 +110,7 @@ class MoveRecorder:
             if kernel_changed:
                 self._note(None, None, 0.0, "gamma", None)
         if self._moves:
-            self._moves[-1] = replace(self._moves[-1], **self._solution())  # type: ignore[arg-type]
+            self._moves[-1] = replace(self._moves[-1], **self._solution())
         return self._moves
 
     def _centring(self) -> float:
@@ -114,6 +118,15 @@ class MoveRecorder:
         if self._last_b is None or self._solver.now.empty or "support" in self._sets.values():
             return 0.0
         return self._solver.intercept - self._last_b
+
+    def _let_go(self, key: int) -> None:
+        """Note that a row has gone. If nothing came first, that was before the solver's move."""
+        first = not self._moves
+        self._pass(key, "forgotten")
+        if first:
+            kept = self._start["ids"] != key
+            rows = {name: part[kept] for name, part in self._start.items() if name != "b"}
+            self._moves[0] = replace(self._moves[0], b=self._start["b"], **rows)
 
     def _pass(self, key: int, joined: str) -> None:
         """Note a row that comes or goes with θ = 0, unless that is known already."""
@@ -128,13 +141,13 @@ class MoveRecorder:
             left, self._sets[key] = self._sets.get(key, "new"), joined
             if left == joined and step <= AT_BOUND * self._widest():
                 return
-        self._moves.append(Move(key, left, joined, float(step), limit, driven, **self._solution()))  # type: ignore[arg-type]
+        self._moves.append(Move(key, left, joined, float(step), limit, driven, **self._solution()))
 
     def _widest(self) -> float:
         rows = self._solver.state.rows
         return float(max(rows.upper.max(), -rows.lower.min()))
 
-    def _solution(self) -> dict[str, object]:
+    def _solution(self) -> dict[str, Any]:
         solver = self._solver
         problem = solver.problem()
         sets = np.array([self._sets.get(key, "new") for key in problem.ids.tolist()], str)

@@ -129,6 +129,8 @@ def _measure(s: State) -> tuple[bool, float]:
     now.centre = centre
     now.total = now.nu * total(rows.upper[: now.n]) if now.nu else 0.0
     terms, typical, imbalance = _sizes(rows.theta[: now.n], rows.root, now.total)
+    if now.nu:
+        typical = _geometric_mean(rows.root[: now.n], rows.upper) ** 2
     lost = terms
     if spread == 0:  # constant targets give nothing to measure by, so a single term stands in
         widest = max(rows.upper[argmax(rows.upper[: now.n])], -smallest(rows.lower[: now.n]))
@@ -175,6 +177,20 @@ def _sizes(theta: Floats, root: Floats, wanted: float) -> tuple[float, float, fl
     size = unrank(top_theta) + 0.01 * wanted
     imbalance = abs(total(theta) - wanted) / size if size else 0.0
     return weighted * unrank(top_root), trace / len(theta), imbalance
+
+
+@jit_sums
+def _geometric_mean(root: Floats, upper: Floats) -> float:
+    """Return roughly that of the non-zero roots of the rows with weight: a rank is a logarithm.
+
+    With no targets, this alone sets the tolerance, so one far row must not decide it.
+    """
+    logarithms, count = 0, 0
+    for i in range(len(root)):
+        counted = (upper[i] > 0) & (root[i] > 0)
+        logarithms += rank(root[i]) >> 32 if counted else 0
+        count += counted
+    return unrank(logarithms // count << 32) if count else 0.0
 
 
 @jit_inline

@@ -47,7 +47,7 @@ class QPSolver:
             solver.now.window, solver.now.next_id = window or MAX_ROWS + 1, next_id
             if (status := solver._advance(_NOTHING)) == DONE:
                 return solver
-        raise _refusal(status)
+        raise _refusal(status, terms.nu)
 
     def __getstate__(self) -> dict[str, Any]:
         return snapshot.packed(self.state)
@@ -158,7 +158,7 @@ class QPSolver:
             self.state.now[name] = before.now[name]
         if (status := self._advance(_NOTHING)) != DONE:
             self._adopt(before)
-            raise _refusal(status)
+            raise _refusal(status, self.now.nu)
 
     def _adopt(self, state: State) -> None:
         self.state, self.now = state, state.now[0]
@@ -219,7 +219,7 @@ class QPSolver:
     def _start_afresh(self, status: int) -> None:
         """Solve from scratch what the update under way could not."""
         if status != buffers.STALLED:
-            raise _refusal(status)
+            raise _refusal(status, self.now.nu)
         goal = self._problem(np.flatnonzero(np.arange(len(self)) != self.now.leaving))
         state = self._solved(goal._replace(theta=np.zeros(len(goal.y))), self.next_id)
         state.now["cursor"] = self.now.cursor
@@ -238,9 +238,13 @@ class QPSolver:
         self.now.cursor, self.now.leaving = 0, NONE
 
 
-def _refusal(status: int) -> ValueError:
+def _refusal(status: int, nu: float) -> ValueError:
     what = "would be rounding noise" if status == buffers.NOISY else "was not reached"
+    cause = "kernel values times C are too large beside the targets"
+    cause, other = (
+        ("kernel values differ too widely", "the rbf kernel") if nu else (cause, "a smaller C")
+    )
     return InputError(
-        f"The solution {what}: kernel values times C are too large beside the targets. "
-        "Use feature scaling (for example StandardScaler), or a smaller C."
+        f"The solution {what}: {cause}. "
+        f"Use feature scaling (for example StandardScaler), or {other}."
     )
