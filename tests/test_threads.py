@@ -4,6 +4,7 @@ import copy
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 
@@ -54,7 +55,9 @@ def answers(model):
 
 
 every_model = pytest.mark.parametrize(
-    "kind", [getattr(module, name) for module in MODULES for name in streamsvm.MODELS]
+    "kind",
+    [getattr(module, name) for module in MODULES for name in streamsvm.MODELS]
+    + [partial(streamsvm.OnlineSVR, quantile=0.9)],
 )
 
 

@@ -1,10 +1,12 @@
-"""What both exact models promise about ids, named features and bad input."""
+"""What the exact models promise about ids, named features and bad input."""
+
+from functools import partial
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from streamsvm import ORLSSVDD, OnlineSVR
+from streamsvm import ORLSSVDD, OnlineOneClassSVM, OnlineSVR
 from tests.models.samples import cloud
 
 PROBE = cloud(8, seed=9)
@@ -28,7 +30,7 @@ class Driver:
         return self.model.predict_one(x) if self.regression else self.model.score_one(x)
 
 
-@pytest.fixture(params=[OnlineSVR, ORLSSVDD])
+@pytest.fixture(params=[OnlineSVR, ORLSSVDD, OnlineOneClassSVM, partial(OnlineSVR, quantile=0.9)])
 def new(request):
     return lambda **parameters: Driver(request.param(**parameters))
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
-from streamsvm import ORLSSVDD, OnlineSVR
+from streamsvm import ORLSSVDD, OnlineOneClassSVM, OnlineSVR
 from tests.models.samples import POLY, cloud, wave
 from tests.models.svr_checks import SAME_PREDICTION
 
@@ -48,6 +48,7 @@ def assert_refused(model, call, match, error=ValueError):
         (lambda m: m.fit(SPOILED, SPOILED_Y), "scaling"),
         (lambda m: m.stream(SPOILED, SPOILED_Y), "scaling"),
         (lambda m: m.retune(C=5.0, epsilon=-1.0), "epsilon"),
+        *((lambda m, tau=tau: m.retune(quantile=tau), "quantile") for tau in (0, 1, 90, np.nan)),
     ],
 )
 def test_a_refused_call_leaves_the_regressor_unchanged(call, match):
@@ -66,6 +67,22 @@ def test_a_refused_call_leaves_the_regressor_unchanged(call, match):
 )
 def test_a_refused_call_leaves_the_detector_unchanged(call, match):
     assert_refused(full(ORLSSVDD), call, match)
+
+
+@pytest.mark.parametrize(
+    ("call", "match"),
+    [
+        *((lambda d, nu=nu: d.retune(nu=nu), "nu must") for nu in (0, 1e-13, 1.01, np.nan, "auto")),
+        (lambda d: d.update(3, x=[0, np.nan, 0]), "NaN"),
+        (lambda d: d.update(3, weight=-1), "weight"),
+        (lambda d: d.partial_fit(X[:3], sample_weight=[1, 1, -1]), "row 2"),
+        (lambda d: d.fit(X, sample_weight=np.zeros(20)), "weight"),
+        (lambda d: d.fit(SPOILED), "scaling.*rbf"),
+        (lambda d: d.stream(SPOILED), "scaling.*rbf"),
+    ],
+)
+def test_a_refused_call_leaves_the_one_class_model_unchanged(call, match):
+    assert_refused(full(OnlineOneClassSVM), call, match)
 
 
 @pytest.mark.parametrize("estimator", [OnlineSVR, ORLSSVDD])

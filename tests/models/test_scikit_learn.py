@@ -1,4 +1,4 @@
-"""Both models are ordinary scikit-learn estimators."""
+"""The models are ordinary scikit-learn estimators."""
 
 import pickle
 
@@ -14,14 +14,14 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from streamsvm import ORLSSVDD, OnlineSVR
+from streamsvm import ORLSSVDD, OnlineOneClassSVM, OnlineSVR
 from tests.models.samples import LINEAR, POLY, RBF, cloud, for_kernels, wave
 
 # LIBSVM keeps kernel values in float32, so even at a tight tolerance it is only this exact.
 LIBSVM = 1e-4
 TIGHT = 1e-8
 
-both_models = pytest.mark.parametrize("estimator", [OnlineSVR, ORLSSVDD])
+every_model = pytest.mark.parametrize("estimator", [OnlineSVR, OnlineOneClassSVM, ORLSSVDD])
 both_frames = pytest.mark.parametrize("library", ["pandas", "polars"])
 
 
@@ -29,7 +29,7 @@ def answers(model, X):
     return model.predict(X) if isinstance(model, OnlineSVR) else model.decision_function(X)
 
 
-@parametrize_with_checks([OnlineSVR(), ORLSSVDD()])
+@parametrize_with_checks([OnlineSVR(), ORLSSVDD(), OnlineOneClassSVM(), OnlineSVR(quantile=0.7)])
 def test_every_estimator_check_passes(estimator, check, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # without it, one check skips itself
     check(estimator)
@@ -86,16 +86,16 @@ def test_several_outputs_are_each_a_model_of_their_own(method):
     assert_array_equal(together.predict(X).T, apart)
 
 
-@both_models
+@every_model
 def test_a_clone_has_the_retuned_parameters_and_no_rows(estimator):
-    model = estimator(window=30).fit(*wave(40)).retune(C=4.0)
+    model = estimator(window=30).fit(*wave(40)).retune(gamma=4.0)
     twin = clone(model)
-    assert twin.get_params() == estimator(window=30, C=4.0).get_params()
+    assert twin.get_params() == estimator(window=30, gamma=4.0).get_params()
     with pytest.raises(NotFittedError):
         twin.predict(cloud(2))
 
 
-@both_models
+@every_model
 def test_a_pickled_model_continues_bit_for_bit(estimator):
     model = estimator(window=30).partial_fit(*wave(50))
     twin = pickle.loads(pickle.dumps(model))
@@ -105,7 +105,7 @@ def test_a_pickled_model_continues_bit_for_bit(estimator):
     assert_array_equal(answers(twin, cloud(9)), answers(model, cloud(9)))
 
 
-@both_models
+@every_model
 @both_frames
 def test_a_frame_of_mixed_types_gives_the_answers_of_an_array(estimator, library):
     frames = pytest.importorskip(library)
@@ -117,7 +117,7 @@ def test_a_frame_of_mixed_types_gives_the_answers_of_an_array(estimator, library
     assert_array_equal(answers(model, frame), answers(estimator().fit(X, y).partial_fit(X, y), X))
 
 
-@both_models
+@every_model
 @both_frames
 def test_a_wrong_column_or_a_gap_in_a_frame_is_named(estimator, library):
     frame = pytest.importorskip(library).DataFrame

@@ -4,12 +4,13 @@ import json
 import subprocess
 import sys
 import zipfile
+from functools import partial
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from streamsvm import ORLSSVDD, OnlineSVR, load
+from streamsvm import ORLSSVDD, OnlineOneClassSVM, OnlineSVR, load
 from streamsvm.cli.inspect import inspect
 from streamsvm.saving import model_file
 
@@ -23,14 +24,22 @@ def stream(model, part):
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "laplacian", "poly", "linear"])
-@pytest.mark.parametrize("kind", [OnlineSVR, ORLSSVDD])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        partial(OnlineSVR, C=5),
+        partial(OnlineSVR, quantile=0.9),
+        partial(ORLSSVDD, C=5),
+        OnlineOneClassSVM,
+    ],
+)
 @pytest.mark.parametrize("stop", [1, 20, 250])
 def test_a_loaded_model_continues_bit_for_bit(tmp_path, kind, kernel, stop):
-    model = kind(kernel=kernel, C=5, window=150)
+    model = kind(kernel=kernel, window=150)
     stream(model, slice(stop))
     model.save(tmp_path / "m")
     loaded = load(tmp_path / "m")
-    unsaved = stream(kind(kernel=kernel, C=5, window=150), slice(None))[stop:]
+    unsaved = stream(kind(kernel=kernel, window=150), slice(None))[stop:]
     for each in (model, loaded):
         np.testing.assert_array_equal(stream(each, slice(stop, None)), unsaved)
     np.testing.assert_array_equal(loaded.ids_, model.ids_)
@@ -51,7 +60,7 @@ def test_a_model_without_rows_is_saved(tmp_path):
     assert load(tmp_path / "m").get_params() == ORLSSVDD(nu=3.0).get_params()
 
 
-@pytest.mark.parametrize("kind", [OnlineSVR, ORLSSVDD])
+@pytest.mark.parametrize("kind", [OnlineSVR, OnlineOneClassSVM, ORLSSVDD])
 @pytest.mark.parametrize("rows", [1, 2, 3, 60])
 def test_a_forgotten_row_is_nowhere_in_the_file(tmp_path, kind, rows):
     for secret in {0, rows // 2, rows - 1}:
@@ -124,4 +133,16 @@ def test_inspect_shows_parameters_sets_and_the_check(saved):
     assert "epsilon=0.1" in shown
     assert "stored=5" in shown
     assert "support=" in shown
+    assert float(shown.split("optimality violation")[1]) < 1e-10
+
+
+@pytest.mark.parametrize(
+    ("model", "setting"),
+    [(OnlineOneClassSVM(nu=0.2), "nu=0.2"), (OnlineSVR(quantile=0.9), "quantile=0.9")],
+)
+def test_inspect_shows_the_terms_of_each_model(tmp_path, model, setting):
+    model.fit(X[:30], Y[:30]).save(tmp_path / "m")
+    shown = CliRunner().invoke(inspect, [str(tmp_path / "m")]).output
+    assert type(model).__name__ in shown
+    assert setting in shown
     assert float(shown.split("optimality violation")[1]) < 1e-10
