@@ -6,31 +6,33 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from streamsvm import ORLSSVDD, OnlineOneClassSVM, OnlineSVR
+from streamsvm import ORLSSVDD, OnlineOneClassSVM, OnlineSVC, OnlineSVR
 from tests.models.samples import cloud
 
 PROBE = cloud(8, seed=9)
 
 
 class Driver:
-    """Call either model with rows alone, making up the targets that OnlineSVR needs."""
+    """Call any model with rows alone, making up the targets that it needs."""
 
     def __init__(self, model):
         self.model = model
-        self.regression = isinstance(model, OnlineSVR)
+        self.labelled = isinstance(model, OnlineSVR | OnlineSVC)
 
     def batch(self, method, X):
-        targets = [np.sin(np.arange(len(X)))] if self.regression else []
+        targets = [np.arange(len(X)) % 3] if self.labelled else []
         return getattr(self.model, method)(X, *targets)
 
     def learn(self, x):
-        return self.model.learn_one(x, 2.0) if self.regression else self.model.learn_one(x)
+        return self.model.learn_one(x, 2.0) if self.labelled else self.model.learn_one(x)
 
     def answer(self, x):
-        return self.model.predict_one(x) if self.regression else self.model.score_one(x)
+        return self.model.predict_one(x) if self.labelled else self.model.score_one(x)
 
 
-@pytest.fixture(params=[OnlineSVR, ORLSSVDD, OnlineOneClassSVM, partial(OnlineSVR, quantile=0.9)])
+@pytest.fixture(
+    params=[OnlineSVR, OnlineSVC, ORLSSVDD, OnlineOneClassSVM, partial(OnlineSVR, quantile=0.9)]
+)
 def new(request):
     return lambda **parameters: Driver(request.param(**parameters))
 
@@ -67,10 +69,11 @@ def test_fit_and_partial_fit_return_the_model(new):
     assert driver.batch("fit", cloud(5)) is driver.model
 
 
-def test_stream_answers_nan_only_while_the_model_is_empty(new):
+def test_stream_has_no_answer_only_while_the_model_is_empty(new):
     driver = new()
     for _ in range(2):
-        assert_array_equal(np.isnan(driver.batch("stream", cloud(5))), [1, 0, 0, 0, 0])
+        answers = np.ma.masked_invalid(driver.batch("stream", cloud(5)))
+        assert_array_equal(answers.mask, [1, 0, 0, 0, 0])
         driver.model.forget(driver.model.ids_)
 
 

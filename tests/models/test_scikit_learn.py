@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from streamsvm import ORLSSVDD, OnlineOneClassSVM, OnlineSVR
+from streamsvm import ORLSSVDD, OnlineOneClassSVM, OnlineSVC, OnlineSVR
 from tests.models.samples import LINEAR, POLY, RBF, cloud, for_kernels, wave
 
 # LIBSVM keeps kernel values in float32, so even at a tight tolerance it is only this exact.
@@ -29,7 +29,9 @@ def answers(model, X):
     return model.predict(X) if isinstance(model, OnlineSVR) else model.decision_function(X)
 
 
-@parametrize_with_checks([OnlineSVR(), ORLSSVDD(), OnlineOneClassSVM(), OnlineSVR(quantile=0.7)])
+@parametrize_with_checks(
+    [OnlineSVR(), OnlineSVC(), ORLSSVDD(), OnlineOneClassSVM(), OnlineSVR(quantile=0.7)]
+)
 def test_every_estimator_check_passes(estimator, check, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # without it, one check skips itself
     check(estimator)
