@@ -44,6 +44,13 @@ def test_the_other_model_suites_run_and_the_plot_is_drawn(tmp_path, capsys):
     assert "warm SMO" in (tmp_path / plots.NAME).read_text()
 
 
+def test_the_classifiers_run_beside_their_peers(capsys):
+    main(["--quick", "--only", "classes", "--sets", "plant"])
+    output = capsys.readouterr().out
+    assert output.count("| geometric mean") == 4
+    assert "| ImageSegments" in output
+
+
 def test_a_command_is_measured_only_if_it_succeeds():
     assert process.execute("--help").memory > 0
     with pytest.raises(process.CommandError, match="nothing"):
