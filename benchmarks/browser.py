@@ -72,20 +72,21 @@ def firefox() -> "Iterator[Marionette]":
 
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    browser = Marionette(
-        port=port,
-        bin=executable("Firefox"),
-        app="fxdesktop",
-        headless=True,
-        prefs=_FIREFOX_OFFLINE,
-        app_args=["-remote-allow-system-access"],  # to read the pages' errors
-        gecko_log=os.devnull,
-    )
-    try:
-        browser.start_session()
-        yield browser
-    finally:
-        browser.cleanup()
+    with TemporaryDirectory() as scratch:
+        browser = Marionette(
+            port=port,
+            bin=executable("Firefox"),
+            app="fxdesktop",
+            headless=True,
+            prefs=_FIREFOX_OFFLINE,
+            app_args=["-remote-allow-system-access"],  # to read the pages' errors
+            gecko_log=str(Path(scratch, "log")),  # it is deleted first, so it must be no device
+        )
+        try:
+            browser.start_session()
+            yield browser
+        finally:
+            browser.cleanup()
 
 
 @contextmanager

@@ -44,8 +44,10 @@ def test_the_other_model_suites_run_and_the_plot_is_drawn(tmp_path, capsys):
     assert "warm SMO" in (tmp_path / plots.NAME).read_text()
 
 
-def test_the_classifiers_run_beside_their_peers(capsys):
-    main(["--quick", "--only", "classes", "--sets", "plant"])
+def test_the_classifiers_run_beside_their_peers(tmp_path, capsys):
+    (tmp_path / "tabular").mkdir()
+    write_set(tmp_path / "tabular/wave.csv", 300)
+    main(["--quick", "--only", "classes", "--data", str(tmp_path)])
     output = capsys.readouterr().out
     assert output.count("| geometric mean") == 4
     assert "| ImageSegments" in output
