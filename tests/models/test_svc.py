@@ -6,6 +6,8 @@ import pickle
 
 import numba
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
@@ -14,6 +16,7 @@ from sklearn.svm import SVC
 from streamsvm import OnlineSVC, load
 from streamsvm.core.qp.solver import QPSolver
 from streamsvm.errors import InputError
+from streamsvm.models.pairs import Pairs
 from tests.models.samples import cloud
 from tests.models.test_runtime import interrupted_at
 
@@ -254,3 +257,48 @@ def test_the_summary_counts_the_rows_of_each_class():
     summary = OnlineSVC().fit(cloud(3), ["b", "a", "b"]).summary()
     assert summary["rows by class"] == {"a": 1, "b": 2}
     assert summary["optimality violation"] < 1e-9
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        pd.Series([2**60, 2**60 + 1], dtype="Int64"),
+        pd.Series([False, True], dtype="boolean"),
+        pd.Series([False, True], dtype="category"),
+        pl.Series(["a", "longer"], dtype=pl.Categorical),
+        np.array([1, 2**63 + 1], np.uint64),
+        np.array(["a", "a\0"], object),
+    ],
+)
+def test_labels_come_back_as_they_were_given(y):
+    X, given = np.eye(2), y.tolist() if isinstance(y, np.ndarray) else y.to_list()
+    model = OnlineSVC().fit(X, y)
+    for found in (model.classes_, model.predict(X), model.stream(X, y)):
+        assert repr(found.tolist()) == repr(given)
+
+
+@pytest.mark.parametrize(
+    "y",
+    [np.ma.array([1, 0], mask=[0, 1]), pd.Series([1, None], dtype="Int64"), pl.Series([1, None])],
+)
+def test_a_missing_label_is_refused_by_its_row(y):
+    with pytest.raises(InputError, match=r"row 1.*leave out"):
+        OnlineSVC().fit(np.eye(2), y)
+
+
+def test_fit_refuses_class_weights_that_leave_nothing_to_learn():
+    with pytest.raises(InputError, match="class_weight is zero"):
+        OnlineSVC(class_weight={0: 0, 1: 0}).fit(*blobs(10, 2))
+
+
+@pytest.mark.parametrize("classes", [None, [0, 1, 2, 5]])
+def test_partial_fit_learns_one_row_without_copying_the_model(classes, monkeypatch):
+    X, y = blobs(30, 3)
+    weights = np.resize([1.0, 0.2, 3.0], 30)
+    whole = OnlineSVC(window=9).partial_fit(X, y, classes, weights)
+    model = OnlineSVC(window=9).partial_fit(X[:16], y[:16], classes, weights[:16])
+    monkeypatch.setattr(Pairs, "__getstate__", lambda _: pytest.fail("The model was copied."))
+    for i in range(16, 30):
+        model.partial_fit(X[[i]], y[[i]], classes, weights[[i]])
+    assert_array_equal(model.ids_, whole.ids_)
+    assert_allclose(model.decision_function(PROBE), whole.decision_function(PROBE), atol=1e-8)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
 from streamsvm import checks
@@ -20,19 +21,25 @@ def checked_label(given: Any, place: str = "y") -> Label:
         return label
     raise InputError(
         f"Unknown label type: {place} is {given!r}. A class is text, a bool or a whole number; "
-        "for a continuous target, use OnlineSVR."
+        "leave out a row that has none, and for a continuous target use OnlineSVR."
     )
 
 
 def checked_labels(y: Any, n: int) -> list[Label]:
     """Return a label for each of n rows."""
-    if isinstance(y, list | tuple):
-        y = np.array(y, object)  # or numbers among text would become text
-    if type(y) is not np.ndarray or y.ndim != 1:
+    if not isinstance(y, np.ndarray):  # a common dtype could turn labels into floats or text
+        y = np.array(y.to_list() if hasattr(y, "to_list") else y, object)
+    if y.ndim != 1:
         y = column_or_1d(y, warn=True)
     if len(y) != n:
         raise InputError(f"y needs one label for each of {n} rows; got {len(y)}.")
     return [checked_label(label, f"y at row {row}") for row, label in enumerate(y)]
+
+
+def as_array(labels: list[Label]) -> NDArray[Any]:
+    """Return labels in their natural dtype, or as objects if that would alter one."""
+    array = np.array(labels)
+    return array if array.tolist() == labels else np.array(labels, object)
 
 
 def in_order(labels: Iterable[Label]) -> list[Label]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from operator import length_hint
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from streamsvm import checks
 from streamsvm.core import kernels
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.qp import optimality
+from streamsvm.errors import InputError
 from streamsvm.models import labels
 from streamsvm.models.base import KernelModel, parameters
 from streamsvm.models.labels import Label, checked_label, checked_labels
@@ -90,6 +92,8 @@ class OnlineSVC(ClassifierMixin, KernelModel[Pairs]):  # type: ignore[misc]
             kernel = self._kernel_for(self.gamma, table[newest], weights[newest])
             rows = list(enumerate(stored(table, targets, weights)))
             self._solver = Pairs(self._setting(kernel), rows[newest], n)
+            if self._solver.empty and weights[newest].any():
+                raise InputError("class_weight is zero for every row. Give a class some weight.")
             self._applied, self._estimate_at = self._shaping(self), 0
         return self
 
@@ -105,14 +109,20 @@ class OnlineSVC(ClassifierMixin, KernelModel[Pairs]):  # type: ignore[misc]
         Any `classes` stay in `classes_` until the next `fit`, with or without rows, which keeps
         the columns of `decision_function` in place. Other classes may still appear.
         """
-        self._stream(X, y, sample_weight, classes)
+        given = () if classes is None else classes
+        names = [checked_label(name, "one of classes") for name in given]
+        if length_hint(X) == 1 and self._steady() and set(names) <= set(self._solver.declared):
+            (row,) = stored(*self._batch(X, y, sample_weight))
+            self._solver.put(self._solver.next_id, row)  # undoes itself, so no copy is needed
+        else:
+            self._stream(X, y, sample_weight, names)
         return self
 
     def stream(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> NDArray[Any]:
         """Predict each row, then learn it. Return the labels, masked while the model is empty."""
-        return self._masked(self._stream(X, y, sample_weight, None))
+        return self._masked(self._stream(X, y, sample_weight, []))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Return the class with the most votes for each row of X; of several, the first."""
@@ -191,7 +201,7 @@ class OnlineSVC(ClassifierMixin, KernelModel[Pairs]):  # type: ignore[misc]
     @property
     def classes_(self) -> NDArray[Any]:
         """The classes of the stored rows, and any that `partial_fit` was given, sorted."""
-        return np.array(self._started().classes)
+        return labels.as_array(self._started().classes)
 
     @property
     def class_weight_(self) -> Floats:
@@ -293,20 +303,23 @@ class OnlineSVC(ClassifierMixin, KernelModel[Pairs]):  # type: ignore[misc]
         """Return −1 where scikit-learn counts the first class of a pair as positive."""
         return 1.0 if len(self._solver.classes) <= 2 else -1.0
 
-    def _stream(self, X: Any, y: Any, sample_weight: Any, classes: Any) -> NDArray[Any]:
+    def _batch(self, X: Any, y: Any, sample_weight: Any) -> tuple[Floats, NDArray[Any], Floats]:
+        table = self._table(X, reset=not hasattr(self, "_solver"))
+        targets = np.array(checked_labels(y, len(table)), object)
+        return table, targets, checked_weights(sample_weight, len(table))
+
+    def _stream(self, X: Any, y: Any, sample_weight: Any, classes: list[Label]) -> NDArray[Any]:
         with self._all_or_nothing(in_place=True):
             self._check_parameters()
-            table = self._table(X, reset=not hasattr(self, "_solver"))
-            targets = np.array(checked_labels(y, len(table)), object)
-            weights = checked_weights(sample_weight, len(table))
-            if classes is not None:
+            batch = self._batch(X, y, sample_weight)
+            if classes:
                 self._prepare()
-                self._solver.declare([checked_label(name, "one of classes") for name in classes])
-            return self._learn(table, targets, weights)
+                self._solver.declare(classes)
+            return self._learn(*batch)
 
     def _masked(self, found: NDArray[Any]) -> NDArray[Any]:
         missing = np.array([label is None for label in found])
-        known = np.array(found[~missing].tolist() or self.classes_[:0])
+        known = labels.as_array(found[~missing].tolist() or self._solver.classes[:1])
         result = np.ma.array(np.zeros(len(found), known.dtype), mask=missing)
         result.data[~missing] = known
         return result
