@@ -58,7 +58,8 @@ def test_ctrl_c_during_fit_keeps_the_earlier_model(estimator):
 def test_ctrl_c_during_a_batch_keeps_the_rows_learned_so_far(estimator):
     X, y = wave(300_000)
     model = estimator(**RBF._asdict(), window=400).partial_fit(X[:400], y[:400])
-    interrupt(lambda: model.partial_fit(X[400:], y[400:]))
+    labels = [y[400:]] if estimator is OnlineSVR else []
+    interrupt(lambda: model.stream(X[400:], *labels))
     done = model.ids_[-1] + 1
     assert done < len(y)
     assert_array_equal(model.ids_, np.arange(done - 400, done))

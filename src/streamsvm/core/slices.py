@@ -27,8 +27,8 @@ def share_slices(work: Callable[[slice], None], count: int, cost: float) -> None
     share([map(work, [part]) for part in _slices(count, _SHARED_SLICE / max(cost, 1))])
 
 
-def share(tasks: Sequence[Iterable[object]]) -> None:
-    """Run lazy tasks to their ends on all cores. Ctrl-C stops each at its next item."""
+def share(tasks: Sequence[Iterable[object]], cores: int | None = None) -> None:
+    """Run lazy tasks to their ends on these cores or all. Ctrl-C stops each at its next item."""
     stop = threading.Event()
 
     def run(task: Iterable[object]) -> None:
@@ -36,7 +36,7 @@ def share(tasks: Sequence[Iterable[object]]) -> None:
             if stop.is_set():
                 break
 
-    if len(tasks) < 2 or (count := threads()) == 1:
+    if len(tasks) < 2 or (count := cores or threads()) == 1:
         for task in tasks:
             run(task)
         return

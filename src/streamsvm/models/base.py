@@ -278,20 +278,23 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver], ABC):  # type: ignor
         self._applied = self._shaping(self)
 
     def _learn(self, X: Floats, *columns: Any) -> Floats:
-        """Stream validated rows through the solver, stopping where gamma is to be estimated."""
+        """Stream validated rows through the solver."""
+        return np.concatenate([self._solver.stream(*part) for part in self._parts(X, *columns)])
+
+    def _parts(self, X: Floats, *columns: Any) -> Iterator[tuple[Any, ...]]:
+        """Yield validated rows for the solver to learn, stopping where gamma is to be estimated."""
         self._prepare()
-        parts, done = [], 0
+        done = 0
         while done < len(X):
-            due = self._estimate_at - self._solver.next_id
-            part = slice(done, done + due if due > 0 else len(X))
-            checks.kernel_values(self._solver.state.kernel, X[part])
-            parts.append(self._solver.stream(X[part], *(column[part] for column in columns)))
-            done = part.stop
+            due = self._estimate_at - self._solver.next_id if isinstance(self.gamma, str) else 0
+            rows = slice(done, done + due if due > 0 else len(X))
+            checks.kernel_values(self._solver.state.kernel, X[rows])
+            yield X[rows], *[column[rows] for column in columns]
+            done = rows.stop
             self._estimate_if_due()
-        return np.concatenate(parts)
 
     def _estimate_if_due(self) -> None:
-        if 0 < self._estimate_at <= self._solver.next_id:
+        while 0 < self._estimate_at <= self._solver.next_id:
             if isinstance(self.gamma, str):
                 self._solver = self._resolved(self.gamma)
             self._estimate_at = 2 * self._estimate_at if self._estimate_at < LAST_ESTIMATE else 0

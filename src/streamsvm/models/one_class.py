@@ -76,19 +76,25 @@ class OnlineOneClassSVM(OutlierMixin, QPModel):  # type: ignore[misc]
     def partial_fit(
         self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None
     ) -> Self:
-        """Learn more rows, in order. `y` is ignored."""
-        self.stream(X, sample_weight=sample_weight)
+        """Learn more rows, as `OnlineSVR.partial_fit` does. `y` is ignored."""
+        with self._all_or_nothing(in_place=True):
+            self._check_parameters()
+            table = self._table(X, reset=not hasattr(self, "_solver"))
+            self._extend(table, np.zeros(len(table)), sample_weight)
         return self
 
-    def stream(self, X: ArrayLike, *, sample_weight: ArrayLike | None = None) -> Floats:
+    def stream(
+        self, X: ArrayLike, *, sample_weight: ArrayLike | None = None, jobs: int = 1
+    ) -> Floats:
         """Judge each row, then learn it. Return the decisions, NaN while the model is empty.
 
-        **Positive is normal**, as in `decision_function`, and unlike in `ORLSSVDD.stream`.
+        **Positive is normal**, as in `decision_function`, and unlike in `ORLSSVDD.stream`. `jobs`
+        is as in `OnlineSVR.stream`.
         """
         with self._all_or_nothing(in_place=True):
             self._check_parameters()
             table = self._table(X, reset=not hasattr(self, "_solver"))
-            return self._tied(self._stream(table, np.zeros(len(table)), sample_weight))
+            return self._tied(self._stream(table, np.zeros(len(table)), sample_weight, jobs))
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """Return f at each row of X: **positive is normal**, unlike `score_one`."""

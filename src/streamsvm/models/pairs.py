@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.kernels import Kernel
-from streamsvm.core.qp import optimality
+from streamsvm.core.qp import many, optimality
 from streamsvm.core.qp.solver import QPSolver
 from streamsvm.core.qp.start import Problem, Terms
 from streamsvm.core.qp.state import NONE, State
@@ -183,6 +183,18 @@ class Pairs:
             self._reset([(key, known[key]) for key in sorted(solver.ids.tolist())], solver.next_id)
             raise
         return predicted
+
+    def extend(self, X: Floats, labels: NDArray[Any], weights: Floats) -> None:
+        """Learn rows without predicting them."""
+        solver = max(self.solvers.values(), key=len)
+        own = 2 * len(X) // max(len(self.classes), 2)
+        if not (self._balanced or many.is_quicker_at_once(solver, own, len(solver))):
+            self.stream(X, labels, weights)
+            return
+        in_order([*self.classes, *labels])  # refuses labels of another kind
+        rows = [*self.rows.items(), *enumerate(stored(X, labels, weights), self.next_id)]
+        newest = rows[-(self.setting.window or len(rows)) :]
+        vars(self).update(vars(Pairs(self.setting, newest, self.next_id + len(X), self)))
 
     def put(self, key: int, row: Stored) -> None:
         """Learn a row under the next id, or in place of the row with a stored id."""

@@ -10,13 +10,15 @@ from numpy.typing import ArrayLike, NDArray
 from streamsvm import checks
 from streamsvm.core import kernels
 from streamsvm.core.buffers import Floats, Ints
-from streamsvm.core.qp import optimality
+from streamsvm.core.qp import many, optimality
 from streamsvm.core.qp.solver import QPSolver
 from streamsvm.core.qp.start import Problem, Terms
 from streamsvm.errors import InputError
 from streamsvm.models.base import KernelModel
 from streamsvm.models.svr_trace import Move, MoveRecorder
 from streamsvm.one_row import Row
+
+MOST_JOBS = 256
 
 
 class QPModel(KernelModel[QPSolver]):
@@ -116,9 +118,17 @@ class QPModel(KernelModel[QPSolver]):
         self._solver = self._solve(self.gamma, problem.part(self._newest()), n)
         self._applied, self._estimate_at = self._shaping(self), 0
 
-    def _stream(self, table: Floats, targets: Floats, sample_weight: Any) -> Floats:
-        weights = checked_weights(sample_weight, len(targets))
-        return self._learn(table, targets, *self._boxes(weights))
+    def _stream(self, table: Floats, targets: Floats, sample_weight: Any, jobs: int = 1) -> Floats:
+        boxes = self._boxes(checked_weights(sample_weight, len(targets)))
+        if checks.whole("jobs", jobs, 1, MOST_JOBS) == 1 or self.window is None:
+            return self._learn(table, targets, *boxes)
+        parts = self._parts(table, targets, *boxes)
+        return np.concatenate([many.stream_on_cores(self._solver, part, jobs) for part in parts])
+
+    def _extend(self, table: Floats, targets: Floats, sample_weight: Any) -> None:
+        boxes = self._boxes(checked_weights(sample_weight, len(targets)))
+        for part in self._parts(table, targets, *boxes):
+            self._solver.extend(*part)
 
     def _learn_one(self, x: Row, y: float, weight: float) -> int:
         weight = checks.value("weight", weight, 0.0)

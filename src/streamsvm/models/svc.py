@@ -104,7 +104,7 @@ class OnlineSVC(ClassifierMixin, KernelModel[Pairs]):  # type: ignore[misc]
         classes: Iterable[Label] | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Learn more rows, in order.
+        """Learn more rows, as `OnlineSVR.partial_fit` does.
 
         Any `classes` stay in `classes_` until the next `fit`, with or without rows, which keeps
         the columns of `decision_function` in place. Other classes may still appear.
@@ -115,14 +115,22 @@ class OnlineSVC(ClassifierMixin, KernelModel[Pairs]):  # type: ignore[misc]
             (row,) = stored(*self._batch(X, y, sample_weight))
             self._solver.put(self._solver.next_id, row)  # undoes itself, so no copy is needed
         else:
-            self._stream(X, y, sample_weight, names)
+            with self._all_or_nothing(in_place=True):
+                self._check_parameters()
+                batch = self._batch(X, y, sample_weight)
+                self._prepare()
+                self._solver.declare(names)
+                for part in self._parts(*batch):
+                    self._solver.extend(*part)
         return self
 
     def stream(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> NDArray[Any]:
         """Predict each row, then learn it. Return the labels, masked while the model is empty."""
-        return self._masked(self._stream(X, y, sample_weight, []))
+        with self._all_or_nothing(in_place=True):
+            self._check_parameters()
+            return self._masked(self._learn(*self._batch(X, y, sample_weight)))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Return the class with the most votes for each row of X; of several, the first."""
@@ -307,15 +315,6 @@ class OnlineSVC(ClassifierMixin, KernelModel[Pairs]):  # type: ignore[misc]
         table = self._table(X, reset=not hasattr(self, "_solver"))
         targets = np.array(checked_labels(y, len(table)), object)
         return table, targets, checked_weights(sample_weight, len(table))
-
-    def _stream(self, X: Any, y: Any, sample_weight: Any, classes: list[Label]) -> NDArray[Any]:
-        with self._all_or_nothing(in_place=True):
-            self._check_parameters()
-            batch = self._batch(X, y, sample_weight)
-            if classes:
-                self._prepare()
-                self._solver.declare(classes)
-            return self._learn(*batch)
 
     def _masked(self, found: NDArray[Any]) -> NDArray[Any]:
         missing = np.array([label is None for label in found])

@@ -87,16 +87,24 @@ class OnlineSVR(RegressorMixin, QPModel):  # type: ignore[misc]
     def partial_fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
-        """Learn more rows, in order."""
-        self.stream(X, y, sample_weight)
-        return self
-
-    def stream(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Floats:
-        """Predict each row, then learn it. Return the predictions, NaN while the model is empty."""
+        """Learn more rows. Where it is quicker than `stream`, they take one solve."""
         with self._all_or_nothing(in_place=True):
             self._check_parameters()
             table, targets = self._table(X, y, reset=not hasattr(self, "_solver"))
-            return self._stream(table, targets, sample_weight)
+            self._extend(table, targets, sample_weight)
+        return self
+
+    def stream(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, *, jobs: int = 1
+    ) -> Floats:
+        """Predict each row, then learn it. Return the predictions, NaN while the model is empty.
+
+        With a window, `jobs` cores share a long stream. That changes only the rounding.
+        """
+        with self._all_or_nothing(in_place=True):
+            self._check_parameters()
+            table, targets = self._table(X, y, reset=not hasattr(self, "_solver"))
+            return self._stream(table, targets, sample_weight, jobs)
 
     def predict(self, X: ArrayLike) -> Floats:
         """Predict each row of X."""

@@ -35,6 +35,7 @@ Modules, from the bottom up
     settle    which row to drive next, and when to stop
     updates   learning and forgetting, as changes that are then settled
     batch     a rough start for many rows at once
+    many      when that is quicker than updates; a stream on several cores
     solver    the Python object that owns a state
 
 Source

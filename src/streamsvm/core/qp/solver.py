@@ -8,14 +8,13 @@ import numpy as np
 from streamsvm.core import buffers, expansion
 from streamsvm.core.buffers import DONE, MAX_ROWS, Floats, Ints
 from streamsvm.core.jit import unchecked
-from streamsvm.core.qp import snapshot, start, updates
+from streamsvm.core.qp import many, snapshot, start, updates
 from streamsvm.core.qp.start import Problem, Terms
 from streamsvm.core.qp.state import NONE, State, enlarged
 from streamsvm.errors import InputError
 
 _NOTHING = (np.empty((0, 0)), *np.empty((4, 0)))
 _advance, _predict_one = unchecked(updates.advance), unchecked(updates.predict_one)
-_AFRESH = 0.25  # when this share of the rows goes at once, a new fit is quicker
 
 
 class QPSolver:
@@ -27,7 +26,7 @@ class QPSolver:
     """
 
     def __init__(self, state: State) -> None:
-        self._adopt(state)
+        self.adopt(state)
         self._one_row = (np.empty((1, len(state.rows.X))), *np.empty((4, 1)))
         self._on_move: Callable[[], None] | None = None
 
@@ -127,22 +126,30 @@ class QPSolver:
         self._run((*parts, out))
         return out
 
+    def extend(self, X: Floats, y: Floats, lower: Floats, upper: Floats) -> None:
+        """Learn rows without predicting them."""
+        if many.is_quicker_at_once(self, len(y), min(len(self) + len(y), self.now.window)):
+            problem = many.joined(self, (X, y, lower, upper))
+            self.adopt(self._solved(problem, self.next_id + len(y)))
+        else:
+            self.stream(X, y, lower, upper)
+
     def rebound(self, position: int, lower: float, upper: float, remove: bool = False) -> None:
         """Give a row a new box; with `remove`, which needs that to be [0, 0], forget it."""
         self._run(_NOTHING, rebound=(position, lower, upper, remove))
 
     def forget(self, ids: Ints) -> None:
         """Forget the rows with these distinct, stored ids."""
-        if len(ids) > max(_AFRESH * len(self), 16):
+        if many.is_quicker_at_once(self, len(ids), len(self) - len(ids)):
             kept = self._problem(np.flatnonzero(~np.isin(self.ids, ids)))
-            self._adopt(self._solved(kept, self.next_id))
+            self.adopt(self._solved(kept, self.next_id))
             return
         for key in ids:
             self.rebound(int(np.argmax(self.ids == key)), 0.0, 0.0, remove=True)
 
     def trace(self, change: Callable[[], object], on_move: Callable[[], None]) -> None:
         """Make a change with every row watched, which gives the classical path, move by move."""
-        self._adopt(enlarged(self.state, width=len(self) + 1))
+        self.adopt(enlarged(self.state, width=len(self) + 1))
         self._on_move, self.now.tracing = on_move, True
         try:
             change()
@@ -153,14 +160,15 @@ class QPSolver:
         """Take on a changed problem and reach its solution by settling alone, as a trace shows."""
         before = self.state
         s = start.started(self.terms, problem, rough=False)
-        self._adopt(enlarged(s, width=len(problem.y)))
+        self.adopt(enlarged(s, width=len(problem.y)))
         for name in ("window", "next_id", "tracing"):
             self.state.now[name] = before.now[name]
         if (status := self._advance(_NOTHING)) != DONE:
-            self._adopt(before)
+            self.adopt(before)
             raise _refusal(status, self.now.nu)
 
-    def _adopt(self, state: State) -> None:
+    def adopt(self, state: State) -> None:
+        """Take on another state of the same features."""
         self.state, self.now = state, state.now[0]
         self._n, self._next_id = state.now["n"], state.now["next_id"]
         self._tolerance = state.now["tolerance"]
@@ -206,7 +214,7 @@ class QPSolver:
             elif status != buffers.FULL:
                 break
             elif self.now.busy:
-                self._adopt(enlarged(self.state, slots=len(self.state.columns.K) * 3 // 2))
+                self.adopt(enlarged(self.state, slots=len(self.state.columns.K) * 3 // 2))
             else:
                 self._grow_rows()
         return status
@@ -214,7 +222,7 @@ class QPSolver:
     def _grow_rows(self) -> None:
         if (n := len(self)) == len(self.state.rows.y):
             capacity = max(min(n * 3 // 2, int(self.now.window) + 1), n + 1)
-            self._adopt(enlarged(self.state, capacity=capacity))
+            self.adopt(enlarged(self.state, capacity=capacity))
 
     def _start_afresh(self, status: int) -> None:
         """Solve from scratch what the update under way could not."""
@@ -223,7 +231,7 @@ class QPSolver:
         goal = self._problem(np.flatnonzero(np.arange(len(self)) != self.now.leaving))
         state = self._solved(goal._replace(theta=np.zeros(len(goal.y))), self.next_id)
         state.now["cursor"] = self.now.cursor
-        self._adopt(state)
+        self.adopt(state)
 
     def _undo(self) -> None:
         now, rows = self.now, self.state.rows

@@ -13,9 +13,9 @@ from streamsvm.core.qp.settle import BALANCE
 from streamsvm.core.qp.state import NONE, State, allocate, enlarged
 from streamsvm.core.slices import run_slices
 
-ROUGH_GAP = 2e-3
-"""SMO hands over when no row is invalid by more than this share of the spread of y or, if that
-is zero, of a single term of f."""
+ROUGH_GAP, CLOSER_GAP, MANY_FREE = 1e-2, 3e-3, 300
+"""SMO hands over when no row is invalid by more than this share of the spread of y or, if that is
+zero, of a single term of f. With many free rows moves are dear, so it comes closer first."""
 
 ROUGH_STEPS = 30
 """It also hands over after this many steps per row."""
@@ -67,7 +67,7 @@ def started(terms: Terms, problem: Problem, rough: bool) -> State:
     recompute_margins(s)
     if rough and len(targets):
         term = now.rho * min(problem.upper.max(), terms.nu * problem.upper.sum())
-        _smo(s, 0.5 * ROUGH_GAP * float(np.ptp(targets) or term))
+        _smo(s, 0.5 * float(np.ptp(targets) or term), problem)
     free = np.flatnonzero(_free(problem._replace(theta=s.rows.theta[:n])))
     if len(free):
         shift = np.median(s.rows.h_lo[free] - s.rows.h[free])
@@ -89,12 +89,15 @@ def recompute_margins(s: State) -> None:
     rows.h[:n] = f + now.b - (rows.y[:n] - now.centre)
 
 
-def _smo(s: State, gap: float) -> None:
+def _smo(s: State, spread: float, problem: Problem) -> None:
     n = int(s.now[0].n)
     cache = batch.new_cache(n)
     steps = max(1, min(n, int(BUDGET / (2 * n * (len(s.rows.X) + 12)))))
-    for _ in range(0, ROUGH_STEPS * n, steps):
-        if batch.smo(s, cache, steps, gap):
+    for gap in ROUGH_GAP, CLOSER_GAP:
+        for _ in range(0, ROUGH_STEPS * n, steps):
+            if batch.smo(s, cache, steps, gap * spread):
+                break
+        if _free(problem._replace(theta=s.rows.theta[:n])).sum() < MANY_FREE:
             break
 
 
