@@ -1,14 +1,15 @@
 """One window step of ORLSSVDD (score, forget, learn) against its limit and against NumPy."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import cycle
 
 import numpy as np
 from numba import njit
 
 from benchmarks.data import Array, Dataset
 from benchmarks.suites.svr import main_sets
-from benchmarks.table import OURS, Table, Times, latency_table, speed_table
+from benchmarks.table import OURS, Table, Times, duration, latency_table, speed_table
 from benchmarks.timing import WARM_UP, Stopwatch, turns
 from streamsvm import ORLSSVDD
 
@@ -17,6 +18,7 @@ WEIGHT_FLOOR, MAX_ITERATIONS = 1e-6, 1000
 # Window, our steps, and the turns that they are split into.
 PLAN = [(256, 4000, 10), (1000, 2000, 2), (4000, 120, 2)]
 QUICK_PLAN = [(256, 20, 1)]
+READING, QUICK_READING = (1000, 500), (256, 10)  # the window, and the steps
 # NumPy takes only a few steps after each turn, and none beyond this window.
 PEER_STEPS, PEER_WINDOW = 10, 1000
 
@@ -83,6 +85,36 @@ def run(datasets: Sequence[Dataset], quick: bool) -> Iterator[Table]:
             f"ORLSSVDD, single calls of learn_one at window {window:,}",
             {name: result[1] for name, result in results.items() if result},
         )
+    yield reading_table(main_sets(datasets), *(QUICK_READING if quick else READING))
+
+
+def reading_table(datasets: Sequence[Dataset], window: int, steps: int) -> Table:
+    """Time calls that follow each `learn_one`, in steps of `stream`, with default settings."""
+    calls: dict[str, Callable[[ORLSSVDD, Array], object]] = {
+        "predict": ORLSSVDD.predict,
+        "score_samples": ORLSSVDD.score_samples,
+        "offset_": lambda model, row: model.offset_,
+        "training_scores_": lambda model, row: model.training_scores_,
+        "partial_fit": ORLSSVDD.partial_fit,
+    }
+    rows = []
+    for data in (each for each in datasets if len(each.X) >= window + 2 * steps):
+        streamed, single = np.split(data.X[window : window + 2 * steps], 2)
+        model, clocks = ORLSSVDD(window=window).fit(data.X[:window]), defaultdict(Stopwatch)
+        for call in calls.values():
+            call(model, streamed[:1])  # loads its compiled code
+        with clocks[OURS].timing(steps):
+            model.stream(streamed)
+        for x, (name, call) in zip(single, cycle(calls.items())):
+            with clocks[name].timing():
+                model.learn_one(x)
+                call(model, x[None])
+        step = clocks[OURS].per_step
+        rows.append(
+            [data.name, duration(step), *(f"{clocks[n].per_step / step:.1f}" for n in calls)]
+        )
+    title = f"ORLSSVDD, learn_one and then a call on that row at window {window:,}, in steps"
+    return Table(title, ["data set", "a step of stream", *calls], rows)
 
 
 def measure(X: Array, window: int, steps: int, count: int) -> tuple[Times, Stopwatch] | None:

@@ -149,6 +149,30 @@ def test_the_threshold_is_a_quantile_of_the_training_scores(rate):
     assert abs(above - 400 * rate) <= 1  # definitions of a quantile differ by one rank
 
 
+def heavy_tailed(rows):
+    return np.random.default_rng(4).lognormal(size=(rows, 3))
+
+
+@pytest.mark.parametrize("rate", [0.001, 0.01, 0.03, 0.1, 0.5])
+def test_the_threshold_is_exact_among_rows_far_from_all_others(rate):
+    X = np.minimum(heavy_tailed(400), 12)  # so that none is gross
+    model = ORLSSVDD(window=300, false_alarm_rate=rate).fit(X)
+    assert model.training_scores_.max() > 40  # past what the two short formulas resolve
+    expected = np.quantile(model.training_scores_, 1 - rate)
+    assert -model.offset_ == pytest.approx(expected, abs=2e-9 * max(expected, 1))  # twice a tie
+
+
+@every_kernel
+@pytest.mark.parametrize("rows", [1, 7, 40])
+def test_scores_read_the_inverse_while_updates_wait_to_be_applied(kernel, rows):
+    X, queries = heavy_tailed(200) / 3, cloud(rows, seed=1)
+    model = ORLSSVDD(**kernel._asdict(), nu=0.0, window=150).fit(X)
+    scores, held_out = model.score_samples(queries), model.training_scores_
+    expected = reference.leave_one_out_scores(kernel, model.X_, model.weights_)
+    assert_allclose(held_out, expected, rtol=1e-7, atol=1e-7)  # the poly kernel's condition is 1e6
+    assert_allclose(-scores, [model.score_one(x) for x in queries], rtol=1e-7, atol=1e-7)
+
+
 @pytest.mark.parametrize("rate", [0.01, 0.05, 0.2])
 def test_fresh_normal_rows_alarm_at_about_the_chosen_rate(rate):
     model = ORLSSVDD(false_alarm_rate=rate).fit(cloud(500))

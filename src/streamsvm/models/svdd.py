@@ -1,5 +1,6 @@
 """Online robust least-squares support vector data description."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -133,9 +134,28 @@ class ORLSSVDD(OutlierMixin, KernelModel[SVDDSolver]):  # type: ignore[misc]
 
     def stream(self, X: ArrayLike) -> Floats:
         """Score each row as `score_one` does, then learn it. NaN while the model is empty."""
+        self._check_parameters()
+        if not hasattr(self, "_solver"):
+            with self._all_or_nothing(in_place=True):
+                return self._learn(self._table(X, reset=True))
+        table, solver = self._table(X, reset=False), self._solver
+        due = 0 < self._estimate_at <= solver.next_id + len(table)
+        if self._steady() and not due and solver.accepts(table):  # a copy would cost many steps
+            return solver.stream(table)
         with self._all_or_nothing(in_place=True):
-            self._check_parameters()
-            return self._learn(self._table(X, reset=not hasattr(self, "_solver")))
+            return self._learn(table)
+
+    def forget(self, ids: int | Iterable[int]) -> Self:
+        """Forget one row or many, by id. The others keep their weights.
+
+        Raises
+        ------
+        KeyError
+            If an id is not stored. No row is forgotten then.
+        """
+        if len(wanted := self._known(ids)):
+            self._solver.forget(wanted)
+        return self
 
     def learn_one(self, x: Row) -> int:
         """Learn one row, a sequence or a mapping matched by name, and return its id."""

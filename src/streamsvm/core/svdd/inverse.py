@@ -14,10 +14,15 @@ and writes one triangle once.
 
 import math
 
+import numpy as np
+
 from streamsvm.core.buffers import Floats
 from streamsvm.core.jit import jit_inline, jit_sums
 from streamsvm.core.svdd.state import BLOCK, State
 from streamsvm.core.vectors import add, dot, fill, total
+
+_PANEL = 8 * BLOCK  # rows of P in one matrix product
+_FEW = 8  # fewer vectors are multiplied one by one: for two or more, BLAS first copies P
 
 
 @jit_sums
@@ -45,6 +50,39 @@ def multiply(P: Floats, g: Floats, q: Floats, n: int, z: Floats, out: Floats) ->
             out[i], P[i, stop] = P[i, stop], 0.0
     fill(g[:n], 0.0)
     fill(q[:n], 0.0)
+
+
+def quadratic(s: State, delta: Floats) -> Floats:
+    """Return δᵀH⁻¹δ for each row δ of `delta`. P is read once, where it lies."""
+    n = delta.shape[1]
+    result: Floats = (delta @ s.q[:n]) ** 2 - (delta @ s.g[:n]) ** 2
+    stack = delta[:, None] if len(delta) < _FEW else delta[None]
+    for start in range(0, n, _PANEL):
+        stop = min(start + _PANEL, n)
+        below = stack[..., start:stop] @ s.P[start:stop, :stop]
+        result += 2 * np.einsum("hij,hij->hi", below, stack[..., :stop]).ravel()
+    _take_off_diagonal_blocks(s.P, delta, result)  # they are whole, so they were counted twice
+    return result
+
+
+@jit_sums
+def _take_off_diagonal_blocks(P: Floats, delta: Floats, out: Floats) -> None:
+    for row in range(len(delta)):
+        z, twice = delta[row], 0.0
+        for i in range(len(z)):
+            start = i // BLOCK * BLOCK
+            twice += z[i] * dot(z[start : start + BLOCK], P[i, start:])
+        out[row] -= twice
+
+
+@jit_inline
+def row_times(s: State, i: int, z: Floats) -> float:
+    """Return entry i of H⁻¹z."""
+    P, stop = s.P, i // BLOCK * BLOCK + BLOCK
+    result = dot(z[:stop], P[i]) + s.q[i] * dot(z, s.q) - s.g[i] * dot(z, s.g)
+    for j in range(stop, len(z)):
+        result += P[j, i] * z[j]
+    return float(result)
 
 
 @jit_inline

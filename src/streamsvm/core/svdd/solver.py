@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from streamsvm.core import buffers
+from streamsvm.core import buffers, kernels
 from streamsvm.core.buffers import DONE, MAX_ROWS, Floats, Ints, copy_into, padded, zeros
 from streamsvm.core.jit import unchecked
 from streamsvm.core.kernels import Kernel
@@ -140,6 +140,11 @@ class SVDDSolver:
         out = np.empty(len(X))
         self._run(np.require(X, np.float64, ["C", "W"]), out, NO_LEDGER)
         return out
+
+    def accepts(self, X: Floats) -> bool:
+        """Say whether `stream` is sure to refuse none of these rows."""
+        trace = self.state.k[: len(self)].sum() + kernels.diagonals(self.state.kernel, X).sum()
+        return bool(2 * self.now.C * trace < updates.MOST_CONDITION / 2)  # with room for rounding
 
     def forget(self, ids: Ints) -> None:
         """Forget the rows with these distinct, stored ids."""
