@@ -24,10 +24,9 @@ def run(datasets: Sequence[Dataset], quick: bool) -> Iterator[Table]:
             f"monitor, {ROWS:,} rows": _typical(repeats, "monitor", file),
         }
         if not quick:
-            cache = str(Path(name, "cache"))
-            first, second = (execute("demo", NUMBA_CACHE_DIR=cache).seconds for _ in range(2))
-            times |= {"demo, first run": first, "demo, second run": second}
-            times["compilation (the difference)"] = first - second
+            for command, *rest in ("monitor", file), ("forecast", file, "--target", "sensor0"):
+                first = execute(command, *rest, NUMBA_CACHE_DIR=str(Path(name, command)))
+                times[f"{command}, first run, with compilation"] = first.seconds
     rows = [[label, duration(seconds)] for label, seconds in times.items()]
     yield Table("The command, from start to exit", ["run", "time"], rows)
 

@@ -5,7 +5,8 @@ import sys
 import pytest
 
 import streamsvm
-from streamsvm.cli.messages import run_with_progress, showing_log
+import streamsvm.core.jit
+from streamsvm.cli.messages import progress_bar, run_with_progress, showing_log
 
 
 @pytest.mark.parametrize(
@@ -34,6 +35,36 @@ def test_the_library_log_shows_on_standard_error_during_a_command_only(capsys):
         logging.getLogger("streamsvm").info("Compiling...")
     logging.getLogger("streamsvm").info("Afterwards")
     assert capsys.readouterr() == ("", "Compiling...\n")
+
+
+def compile_for(seconds):
+    """Log as the core does, while one function calls another that compiles each second."""
+    course = logging.getLogger("streamsvm.compiling")
+    for second, functions in [
+        *((second, 1 + second % 2) for second in range(seconds)),
+        (seconds, 0),
+    ]:
+        facts = {"levelno": logging.DEBUG, "args": (functions,), "created": second, "msg": "%d"}
+        course.handle(logging.makeLogRecord(facts))
+
+
+def test_a_log_gets_a_few_plain_lines_while_compiling(capsys):
+    with showing_log():
+        compile_for(13)
+    assert capsys.readouterr() == (
+        "",
+        "Still compiling, after 5 s.\nStill compiling, after 10 s.\n",
+    )
+
+
+@pytest.mark.parametrize("running", [True, False])
+def test_a_terminal_gets_a_bar_while_compiling(running, capsys, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    with showing_log(), progress_bar("Running", hidden=not running):
+        compile_for(13)
+    out, err = capsys.readouterr()
+    assert (out, "Compiling" in err, "Still" in err) == ("", True, False)
 
 
 @pytest.mark.parametrize("terminal", [True, False])

@@ -61,7 +61,7 @@ def _is_sealed(content: bytes) -> bool:
     return content[-_SEAL_BYTES:] == hashlib.sha256(content[:-_SEAL_BYTES]).digest()
 
 
-def _compiler(*, sums: bool = False, inline: bool = False) -> Callable[[F], F]:
+def _compiler(*, sums: bool = False, inline: bool = False, paste: bool = False) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             return function
@@ -73,6 +73,7 @@ def _compiler(*, sums: bool = False, inline: bool = False) -> Callable[[F], F]:
             # Nothing here allocates, and counting references would cost more than a small solve.
             _nrt=False,
             forceinline=inline,
+            inline="always" if paste else "never",
             no_cpython_wrapper=inline,
             no_cfunc_wrapper=True,
         )(function)
@@ -100,6 +101,15 @@ def jit_inline(function: F) -> F:
     return _compiler(inline=True)(function)
 
 
+def jit_pasted(function: F) -> F:
+    """Like `jit_inline`, for a thin layer over large callees.
+
+    Every compiled function optimises all that it calls once more. This one is pasted into its
+    caller before either is compiled, which saves a round.
+    """
+    return _compiler(inline=True, paste=True)(function)
+
+
 def unchecked(function: F) -> F:
     """Return a compiled function that looks at the types of its first call's arguments only.
 
@@ -124,12 +134,24 @@ def _announce() -> None:
 
 
 class _Announcer(event.Listener):
+    """Says once that there is compiling to do, and logs its course for whoever shows progress."""
+
+    def __init__(self) -> None:
+        self._under_way = 0  # a function, and those that it calls
+        self._course = logging.getLogger("streamsvm.compiling")
+        self._course.propagate = False
+
     def on_start(self, started: Any) -> None:
-        if str(started.data["dispatcher"].py_func.__module__).startswith(str(__package__)):
-            _announce()
+        self._count(started, 1)
 
     def on_end(self, ended: Any) -> None:
-        pass
+        self._count(ended, -1)
+
+    def _count(self, compiling: Any, change: int) -> None:
+        if str(compiling.data["dispatcher"].py_func.__module__).startswith(str(__package__)):
+            _announce()
+            self._under_way += change
+            self._course.debug("Compiling %d functions.", self._under_way)
 
 
 event.register("numba:compile", _Announcer())

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from streamsvm.core.buffers import DONE, Floats
-from streamsvm.core.jit import jit, jit_inline
+from streamsvm.core.jit import jit, jit_inline, jit_pasted
 from streamsvm.core.monitor import evidence, expected
 from streamsvm.core.monitor.state import CHANNELS, SEASONAL, TIME, Normal
 from streamsvm.core.svdd import state as svdd
@@ -103,7 +103,7 @@ def drop_held(normal: Normal) -> None:
             channel.peak = channel.held_squares = channel.held_above = channel.held_below = 0.0
 
 
-@jit_inline
+@jit_pasted
 def remember(normal: Normal, detector: svdd.State, time: float, span: float) -> int:
     """Teach the row to the detector, and return its status.
 

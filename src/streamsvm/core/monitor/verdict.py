@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from streamsvm.core.buffers import DONE, FULL, STALE, Floats, Ints, Scalars
-from streamsvm.core.jit import jit, jit_inline
+from streamsvm.core.jit import jit, jit_inline, jit_pasted
 from streamsvm.core.monitor import evidence, expected, learning, state
 from streamsvm.core.monitor.state import FROZEN, HOLD, LEARN, STRANGE, TIME, Normal, Stream
 from streamsvm.core.svdd import state as svdd
@@ -100,7 +100,7 @@ def _is_empty(normal: Normal, line: Floats) -> bool:
     return empty
 
 
-@jit_inline
+@jit_pasted
 def _take(
     k: Any,
     s: Stream,
@@ -198,7 +198,7 @@ def _hold(k: Any, s: Stream, normal: Normal, score: float, stuck: bool) -> int:
     )
 
 
-@jit_inline
+@jit_pasted
 def _learn(k: Any, s: Stream, normal: Normal, detector: svdd.State, time: float) -> int:
     now, own, request = s.now[0], normal.now[0], DONE
     learning.note(normal, k.at_once)

@@ -65,7 +65,7 @@ def smo(s: State, cache: Cache, steps: int, gap: float) -> bool:
     theta, h = rows.theta, rows.h[: now.n]
     i = _shift(h, rows.h_lo, 0.0, h, h)
     for _ in range(steps):
-        k_i, need = cache.K[_cached(s, cache, i, NONE), : now.n], rows.h_lo[i] - h[i]
+        k_i, need = cache.K[_cached(s, cache, i, i), : now.n], rows.h_lo[i] - h[i]
         j, spare = _partner(rows, i, need, k_i, _FLAT * now.rho)
         if not need + spare > gap:
             return True
@@ -114,7 +114,7 @@ def _cached(s: State, cache: Cache, i: int, keep: int) -> int:
     n = s.now[0].n
     if cache.line[i] == NONE:
         line = cache.hand[0]
-        while cache.used[line] or (keep != NONE and cache.owner[line] == keep):
+        while cache.used[line] or cache.owner[line] == keep:
             cache.used[line] = 0
             line = (line + 1) % len(cache.K)
         cache.hand[0] = (line + 1) % len(cache.K)
