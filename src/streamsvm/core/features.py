@@ -80,15 +80,20 @@ def write(
         start = axis[max(newest, 0)] if np.isnan(recipe.lead) else axis[p] - recipe.lead
         for c, lag in enumerate(recipe.lags):
             place = start - (lag - 1) * recipe.spacing + recipe.step / 2
-            j = newest if lag == 1 else _usable(table, _last_by(axis, newest, place), row)
+            j = newest if lag == 1 else _usable(table, _last_by(axis, newest, place, recipe.step), row)
             line[first + c] = table[Y, j] if j >= 0 else np.nan
         if len(recipe.periods):
             _seasonal(table, recipe, p, newest, scratch, line[first + len(recipe.lags) :])
 
 
 @jit
-def _last_by(axis: Floats, last: int, place: float) -> int:
+def _last_by(axis: Floats, last: int, place: float, step: float) -> int:
     """Return the last position, up to `last`, that is at or before a place; or −1."""
+    back = (axis[max(last, 0)] - place) / step  # where it is if no row is absent
+    if 0 < back < last:
+        j = last - 1 - int(back)
+        if axis[j] <= place < axis[j + 1]:
+            return j
     low, high = 0, last + 1
     while low < high:
         middle = (low + high) // 2
@@ -107,11 +112,11 @@ def _usable(table: Floats, j: int, row: float) -> int:
 def _box_mean(table: Floats, X: Floats, recipe: Recipe, b: int, p: int) -> float:
     axis, box = table[recipe.axis], recipe.boxes[b]
     column, delay, width, held = box[0], box[1], box[2], box[3]
-    j = _last_by(table[ID], p, table[ID, p] - held) if held else p
+    j = _last_by(table[ID], p, table[ID, p] - held + 0.5, 1.0) if held else p
     if j < 0:
         return np.nan
     end = axis[j] - (delay - 0.5) * recipe.step
-    j = max(_last_by(axis, j, end), 0) if delay else j
+    j = max(_last_by(axis, j, end, recipe.step), 0) if delay else j
     total, count = X[j, column], 1
     while count < width and j >= count and axis[j - count] > end - width * recipe.step:
         total, count = total + X[j - count, column], count + 1
@@ -142,7 +147,7 @@ def _seasonal(
     fill(out[9:15], 0.0)
     for sample in range(_SAMPLES + 1):
         then = axis[newest] - sample * short / _SAMPLES + recipe.step / 2
-        j = _usable(table, _last_by(axis, newest, then), row)
+        j = _usable(table, _last_by(axis, newest, then, recipe.step), row)
         if j >= 0:
             usual, longer = _profiles(table, recipe, j, row, axis[j], scratch)
             _add_departures(sample, table[Y, j] - usual, table[Y, j] - longer, out[9:15])
@@ -199,9 +204,7 @@ def _label_at(
     """Return the label that stands for a place, if a row may use it."""
     axis, half = table[recipe.axis], recipe.step / 2
     earliest = place - max(recipe.spacing - half, recipe.periods[0] / SLOTS)
-    j = newest - max(int((axis[newest] - place) / recipe.step + 0.5), 0)  # if no row is absent
-    if j < 0 or j == newest or not axis[j] <= place + half < axis[j + 1]:
-        j = _last_by(axis, newest, place + half)
+    j = _last_by(axis, newest, place + half, recipe.step)
     while j >= 0 and table[USABLE, j] > row and axis[j] > earliest:
         j -= 1
     return table[Y, j] if j >= 0 and axis[j] > earliest else otherwise

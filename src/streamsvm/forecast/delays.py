@@ -57,6 +57,16 @@ SHAPES = np.array(
 """The delay and width of each box that is tried. The first is the present value."""
 
 
+def _averaging(shapes: Ints) -> Floats:
+    """Return the matrix that turns an input's past into its means over boxes of these shapes."""
+    back, (delay, width) = np.arange(REACH)[:, None], shapes.T
+    return np.asarray(((delay <= back) & (back < delay + width)) / width)
+
+
+# The candidates are many and are only ranked, so single precision serves, in half the time.
+_MEANS, _BANK_MEANS = _averaging(SHAPES).astype(np.float32), _averaging(response.SHAPES)
+
+
 class Delays(NamedTuple):
     """What a search found. A box is an input, a delay and a width."""
 
@@ -93,9 +103,8 @@ def find(
     curved = np.hstack([given, np.minimum(given[:, : len(inputs)] ** 2, CURVE_CAP)])
     basis, change = _basis(_differences(curved, rho)), _differences(t, rho)
     prices = _prices(len(t))
-    worths = [
-        _worth(basis, _differences(_candidates(past(j)), rho), change, prices).max() for j in inputs
-    ]
+    screens = (_Trial(_differences(_candidates(past(j)), rho), change, prices) for j in inputs)
+    worths = [screen.worth(basis, screen.products(basis.T)).max() for screen in screens]
     doubt = DOUBT + 2 * math.log(len(inputs))
     if max(worths) <= doubt + (0 if sparse else DENSE_GAIN * len(t)):
         return None
@@ -104,13 +113,15 @@ def find(
     pasts = [past(j) for j in inputs]
     candidates = np.hstack([_candidates(values) for values in pasts])
     prices = np.tile(prices, len(inputs))
-    rho = _persistence(candidates[:, list(_choose(candidates, t, prices, 0.0))], t)
-    earned = _choose(candidates, t, prices, rho)
-    boxes = np.array([(j, *shape) for j in inputs for shape in np.tile(SHAPES, (2, 1))])
-    chosen = np.unique(boxes[list(earned)], axis=0)
-    shares = _shares(_differences(candidates[:, list(earned)], rho), _differences(t, rho))
-    firm = boxes[list(earned)][(np.array([*earned.values()]) > doubt) & (shares > LEAST_SHARE)]
-    return Delays(chosen, firm, *_bank(inputs, pasts, newest, t, rho))
+    first = _Trial(_differences(candidates, 0.0), _differences(t, 0.0), prices).choose()
+    rho = _persistence(candidates[:, list(first)], t)
+    trial = _Trial(_differences(candidates, rho), _differences(t, rho), prices)
+    earned = trial.choose()
+    places = np.array(list(earned), np.int64)
+    boxes = np.column_stack([inputs[places // (2 * len(SHAPES))], SHAPES[places % len(SHAPES)]])
+    shares = _shares(trial.candidates[:, places], trial.t)
+    firm = boxes[(np.array([*earned.values()]) > doubt) & (shares > LEAST_SHARE)]
+    return Delays(np.unique(boxes, axis=0), firm, *_bank(inputs, pasts, newest, t, rho))
 
 
 def is_late(boxes: Ints) -> NDArray[np.bool_]:
@@ -123,22 +134,16 @@ def _bank(
 ) -> tuple[Ints, Floats]:
     """Return the boxes that matter, and the relevance of the newest label and then of each."""
     bank = np.array([(j, *shape) for j in inputs for shape in response.SHAPES])
-    means = np.column_stack([newest, *(_means(values, response.SHAPES) for values in pasts)])
+    means = np.column_stack([newest, *(values @ _BANK_MEANS for values in pasts)])
     relevance = response.relevance(_differences(means, rho), _differences(t, rho), means.std(0))
     kept = relevance[1:] > 0
     return bank[kept], relevance[np.append(True, kept)]
 
 
-def _means(past: Floats, shapes: Ints) -> Floats:
-    """Return one input's mean over boxes of these shapes, at each labelled row."""
-    sums, (delay, width) = np.pad(past.cumsum(axis=1), ((0, 0), (1, 0))), shapes.T
-    return np.asarray((sums[:, delay + width] - sums[:, delay]) / width)
-
-
 def _candidates(past: Floats) -> Floats:
     """Return one input's boxes, standardised, and then their squares."""
-    means = _means(past, SHAPES)
-    means = (means - means.mean(axis=0)) / (means.std(axis=0) + 1e-6)
+    means = (past - past.mean(axis=0)).astype(np.float32) @ _MEANS
+    means /= np.sqrt(np.einsum("ij,ij->j", means, means) / len(means)) + 1e-6
     return np.hstack([means, np.minimum(means**2, CURVE_CAP)])
 
 
@@ -154,37 +159,65 @@ def _prices(labels: int) -> Floats:
     return np.append(price, price + CURVE_PRICE)
 
 
-def _choose(candidates: Floats, t: Floats, prices: Floats, rho: float) -> dict[int, float]:
-    """Return some candidates, each with its worth.
+class _Trial:
+    """Candidates for a linear fit of the targets t, each with its price.
 
-    They are added, the best first, while they pay. Then each is chosen again, given the others.
+    Reading all the candidates is what costs, so that is done once for t and once for each choice.
     """
-    candidates, t, chosen = _differences(candidates, rho), _differences(t, rho), dict[int, float]()
 
-    def add_best() -> bool:
-        worth = _worth(_basis(candidates[:, list(chosen)]), candidates, t, prices)
-        if pays := bool(worth.max() > 0):
-            chosen[int(worth.argmax())] = float(worth.max())
-        return pays
+    def __init__(self, candidates: Floats, t: Floats, prices: Floats) -> None:
+        self.candidates, self.t, self._prices = candidates, t, prices
+        self._sizes = np.einsum("ij,ij->j", candidates, candidates)
+        self._along_t = self.products(t)
+        self._along: dict[int, Floats] = {}
 
-    for _ in range(min(MOST_BOXES, len(t) // LABELS_PER_BOX)):
-        if not add_best():
-            break
-    for earlier in list(chosen):
-        del chosen[earlier]
-        add_best()
-    return chosen
+    def products(self, vectors: Floats) -> Floats:
+        """Return the product of each vector with each candidate."""
+        return np.asarray(vectors.astype(np.float32) @ self.candidates)
 
+    def worth(self, basis: Floats, shared: Floats) -> Floats:
+        """Return what each candidate adds to twice the log-likelihood of a fit, less its price.
 
-def _worth(basis: Floats, candidates: Floats, t: Floats, prices: Floats) -> Floats:
-    """Return what each candidate adds to twice the log-likelihood of a fit, less its price."""
-    errors, floor = _errors(basis, t), 1e-6 * len(t)  # rounding is not worth explaining
-    most = OUTLIER * np.median(np.abs(errors))
-    errors = _errors(basis, np.clip(errors, -most, most))
-    sizes, shared = np.einsum("ij,ij->j", candidates, candidates), basis.T @ candidates
-    new = 1.001 * sizes - np.einsum("ij,ij->j", shared, shared) + floor  # nor is a near copy new
-    gain = (errors @ candidates) ** 2 / (new * (errors @ errors + floor))
-    return np.asarray((basis.shape[1] - len(t)) * np.log1p(-gain) - prices)
+        The fit is on an orthonormal basis, whose `products` are `shared`.
+        """
+        t, errors = self.t, _errors(basis, self.t)
+        floor = 1e-6 * len(t)  # rounding is not worth explaining
+        most = OUTLIER * np.sort(np.abs(errors))[len(t) // 2]
+        excess = errors - np.clip(errors, -most, most)
+        wild, errors = np.flatnonzero(excess), _errors(basis, t - excess)
+        along = self._along_t - excess[wild].astype(np.float32) @ self.candidates[wild]
+        along -= ((t - excess) @ basis).astype(np.float32) @ shared
+        new = np.maximum(self._sizes - np.einsum("ij,ij->j", shared, shared), 0.0)
+        new += 0.001 * self._sizes + floor  # nor is a near copy new
+        gain = np.minimum(along**2 / (new * float(errors @ errors + floor)), 0.9999)
+        return np.asarray((basis.shape[1] - len(t)) * np.log1p(-gain) - self._prices)
+
+    def choose(self) -> dict[int, float]:
+        """Return some candidates, each with its worth.
+
+        They are added, the best first, while they pay. Then each is chosen again, given the others.
+        """
+        chosen: dict[int, float] = {}
+        for _ in range(min(MOST_BOXES, len(self.t) // LABELS_PER_BOX)):
+            if not self._add_best(chosen):
+                break
+        for earlier in list(chosen):
+            del chosen[earlier]
+            self._add_best(chosen)
+        return chosen
+
+    def _add_best(self, chosen: dict[int, float]) -> bool:
+        columns = self.candidates[:, list(chosen)].astype(float)
+        values, vectors = np.linalg.eigh(columns.T @ columns)
+        mixing = vectors[:, values > 1e-8] / np.sqrt(values[values > 1e-8])
+        along = np.array([self._along[k] for k in chosen], np.float32).reshape(-1, len(self._sizes))
+        worth = self.worth(columns @ mixing, mixing.T.astype(np.float32) @ along)
+        if not worth[best := int(worth.argmax())] > 0:
+            return False
+        chosen[best] = float(worth[best])
+        if best not in self._along:
+            self._along[best] = self.products(self.candidates[:, best])
+        return True
 
 
 def _shares(columns: Floats, t: Floats) -> Floats:
@@ -211,5 +244,7 @@ def _persistence(columns: Floats, t: Floats) -> float:
 
 def _differences(values: Floats, rho: float) -> Floats:
     """Return each row less ρ times the one before, centred."""
-    differences = values[1:] - rho * values[:-1]
-    return np.asarray(differences - differences.mean(axis=0))
+    differences = -rho * values[:-1]
+    differences += values[1:]
+    differences -= differences.mean(axis=0)
+    return differences
