@@ -1,9 +1,12 @@
 """Labels as plants have them: late, out of order, rare, corrected and withdrawn."""
 
+import copy
+
 import numpy as np
 import pytest
 
 from streamsvm import Forecaster
+from streamsvm.forecast.engine import MOST_MENDED
 from tests.samples import assert_same, plant
 
 X, Y = plant(900)
@@ -36,8 +39,8 @@ def test_waiting_rows_are_bounded_and_the_oldest_goes_first():
 @pytest.mark.parametrize("rows", [range(1), range(100, 140), range(395, 400)])
 @pytest.mark.parametrize("horizon", [1, 3])
 def test_a_revised_label_leaves_no_trace(tmp_path, revise, rows, horizon):
-    results = []
-    for wrong in (1234.5678, -0.987654):
+    results, in_place = [], revise == "correct" and len(rows) <= MOST_MENDED
+    for wrong in (1234.5678, -20.987654 if in_place else -0.987654):
         y = Y[:400].copy()
         y[rows] = wrong
         model = Forecaster(lags=2, horizon=horizon, window=450)
@@ -52,6 +55,47 @@ def test_a_revised_label_leaves_no_trace(tmp_path, revise, rows, horizon):
     assert_same(results[0][0], results[1][0])
     assert results[0][1] == results[1][1]
     assert np.isfinite(results[0][0].upper).all()
+
+
+@pytest.mark.parametrize("row", [520, 640, 698])
+@pytest.mark.parametrize("seasonal", [False, True])
+def test_a_correction_in_place_reaches_every_row_of_every_member(row, seasonal):
+    """The wrong label came after the last rebuild, so both have the same features and scales."""
+    right = Y[:700] + 3 * seasonal * np.sin(2 * np.pi * np.arange(700) / 12)
+    wrong = right + 0.7 * (np.arange(700) == row)
+    corrected, never_wrong = (Forecaster(lags="auto" if seasonal else 3) for _ in range(2))
+    corrected.stream(X[:700], wrong)
+    never_wrong.stream(X[:700], right)
+    engine = corrected._engine
+    corrected.label(row, right[row])
+    assert corrected._current() is engine
+    assert bool(corrected.seasons) == seasonal
+    pools = zip(engine.pool, never_wrong._engine.pool, strict=True)
+    pairs = [(ours.solver, theirs.solver) for ours, theirs in pools if ours and theirs]
+    assert pairs
+    for ours, theirs in pairs:
+        assert_same(ours.problem()[:5], theirs.problem()[:5])
+        points = theirs.problem().X
+        np.testing.assert_allclose(ours.predict(points), theirs.predict(points), atol=1e-6)
+
+
+def test_a_label_finds_the_last_row_by_its_time_even_if_times_step_back():
+    times = np.random.default_rng(0).normal(10.0 * np.arange(200), 15.0)
+    model = Forecaster()
+    model.stream(X[:200], at=times)
+    for each in (model, copy.deepcopy(model)):
+        for time in (*times, *(times + 1), times.min() - 1):
+            assert each.row_at(time) == max(np.flatnonzero(times <= time), default=None)
+
+
+def test_a_resting_member_is_recalled_when_the_plant_changes():
+    rng, model = np.random.default_rng(0), Forecaster(lags=0)
+    inputs = rng.normal(size=(900, 3))
+    y = np.sin(2 * inputs[:, 0]) * inputs[:, 1] + 0.05 * rng.normal(size=900)
+    model.stream(inputs[:800], y[:800])
+    assert "rbf 0.2/d, 100 rows" not in model.summary()["members"]
+    model.stream(inputs[800:], 0.5 * inputs[800:, 2])
+    assert model.summary()["members"]["rbf 0.2/d, 100 rows"] > 0.9
 
 
 def test_correcting_a_young_model_gives_the_one_that_never_erred():

@@ -80,7 +80,11 @@ def write(
         start = axis[max(newest, 0)] if np.isnan(recipe.lead) else axis[p] - recipe.lead
         for c, lag in enumerate(recipe.lags):
             place = start - (lag - 1) * recipe.spacing + recipe.step / 2
-            j = newest if lag == 1 else _usable(table, _last_by(axis, newest, place, recipe.step), row)
+            j = (
+                newest
+                if lag == 1
+                else _usable(table, _last_by(axis, newest, place, recipe.step), row)
+            )
             line[first + c] = table[Y, j] if j >= 0 else np.nan
         if len(recipe.periods):
             _seasonal(table, recipe, p, newest, scratch, line[first + len(recipe.lags) :])

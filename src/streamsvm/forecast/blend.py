@@ -47,26 +47,38 @@ class Blend:
 
     def weights(self, members: list[float]) -> list[float]:
         """Return the share of each of these predictions."""
-        losses = [
-            math.sqrt(a) * math.sqrt(b) + _TINY if value == value and a == a else math.inf
-            for a, b, value in zip(self.fast, self.slow, members, strict=True)
-        ]
-        if (least := min(losses)) == math.inf:
-            powers = [float(value == value) for value in members]
-        else:
-            powers = [(least / loss) ** SHARPNESS for loss in losses]
-        total = sum(powers)
-        return [power / total for power in powers]
+        powers = self._powers(members)
+        total = sum(powers.values())
+        return [powers.get(k, 0.0) / total for k in range(len(members))]
 
-    def is_far_behind(self, member: int) -> bool:
-        """Say whether both averages of a member's error are far over those of some other."""
+    def is_far_behind(self, member: int, working: list[int]) -> bool:
+        """Say whether both averages of a member's error are far over those of one that works."""
         fast, slow = self.fast[member] / FAR_BEHIND, self.slow[member] / FAR_BEHIND
-        return any(a < fast and b < slow for a, b in zip(self.fast, self.slow, strict=True))
+        return any(self.fast[k] < fast and self.slow[k] < slow for k in working)
+
+    def is_missed(self, member: int, working: list[int]) -> bool:
+        """Say whether all that work have of late erred more than a resting member used to."""
+        return all(self.fast[k] > self.slow[member] for k in working)
 
     def mixed(self, members: list[float]) -> float:
         """Return the weighted mean, about the last member so that equal ones give its value."""
-        pairs, about = zip(self.weights(members), members, strict=True), members[-1]
-        return about + sum(weight * (value - about) for weight, value in pairs if weight)
+        about, total, weighted = members[-1], 0.0, 0.0
+        for k, power in self._powers(members).items():
+            total, weighted = total + power, weighted + power * (members[k] - about)
+        return about + weighted / total
+
+    def _powers(self, members: list[float]) -> dict[int, float]:
+        """Return the weights, not yet shares, of the members that have one."""
+        fast, slow = self.fast, self.slow
+        losses = {
+            k: math.sqrt(fast[k]) * math.sqrt(slow[k]) + _TINY
+            for k, value in enumerate(members)
+            if value == value and slow[k] == slow[k]
+        }
+        if not losses:
+            return {k: 1.0 for k, value in enumerate(members) if value == value}
+        least = min(losses.values())
+        return {k: (least / loss) ** SHARPNESS for k, loss in losses.items()}
 
     def carried(self) -> float:
         """Return what to add for the last error."""

@@ -1,5 +1,6 @@
 """From a history to the rows that the SVRs see: which features, on what scales, weighed how."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -47,15 +48,15 @@ class FeatureDesign(NamedTuple):
         Where labels are dense, the lags hold much of the inputs' past, and late boxes would only
         dilute them. Those are then left to their own members.
         """
-        if is_sparse(self.recipe):
+        if is_sparse(self.recipe) or not len(self.acting):
             return np.append(self.inputs, self.lags)
         late = self.acting[delays.is_late(self.recipe.boxes[self.acting - 1, :3])]
-        return np.append(np.setdiff1d(self.inputs, late), self.lags)
+        return np.append(_without(self.inputs, late), self.lags)
 
     @property
     def inputs(self) -> Ints:
         """The columns of the inputs, present and late, without the bank."""
-        return np.setdiff1d(1 + np.arange(len(self.recipe.boxes)), self.bank)
+        return _without(1 + np.arange(len(self.recipe.boxes)), self.bank)
 
     @property
     def lags(self) -> Ints:
@@ -85,25 +86,12 @@ def fit(history: History, rows: Ints, lags: int | str, held: Ints, weigh: bool) 
     """
     y, earlier = history.table[Y, rows], history.labelled()
     earlier = earlier[earlier <= rows[-1]]
-    y_centre, y_scale = (part.item() for part in scales.of_columns(y[:, None]))
-
-    def scaled(recipe: Recipe) -> tuple[FeatureDesign, Floats]:
-        raw = history.features(recipe, rows)
-        centre, scale = scales.of_columns(raw[:, 1 : 1 + len(recipe.boxes)])
-        labels = np.ones(len(recipe.lags))
-        block = scales.of_columns(raw[:, 1 + len(recipe.boxes) + len(labels) :])
-        centre = np.concatenate([[y_centre], centre, y_centre * labels, block[0]])
-        scale = np.concatenate([[y_scale], scale, y_scale * labels, block[1]])
-        design = FeatureDesign(
-            recipe, centre, scales.inverse(scale), np.ones(len(scale)), y_centre, y_scale
-        )
-        return design, design.standardised(raw)
-
+    scaled = functools.partial(_scaled, history, rows)
     present = np.array([(j, 0, 1, back) for j, back in enumerate(held)], np.int64).reshape(-1, 4)
     start = np.arange(1, lags + 1) if not isinstance(lags, str) else np.array(SERIES_LAGS)
     start = _NO_LAGS if isinstance(lags, str) and not held.all() else start
     design, Z = scaled(bare := _spaced(history, rows)._replace(boxes=present, lags=start))
-    if y_scale:
+    if design.y_scale:
         t, recipe = np.clip(design.targets(y), -scales.FAR, scales.FAR), bare
         if isinstance(lags, str):
             wide = bare._replace(
@@ -123,12 +111,15 @@ def fit(history: History, rows: Ints, lags: int | str, held: Ints, weigh: bool) 
                 periods=seasons.periods(places, labels, bare.spacing, _is_timed(history, bare))
             )
         design, Z = _with_delays(recipe, found, scaled, weigh) if found else scaled(recipe)
-    if weigh and len(y) >= _PROBE["least"] and len(design.plain) > 1 and y_scale:
-        recent = slice(-int(_PROBE["rows"]), None)
-        design.relevance[design.plain] = _relevance(
-            Z[recent, design.plain], design.targets(y[recent])
-        )
-    return design
+    return _weighed(design, Z, y) if weigh else design
+
+
+def rescaled(history: History, rows: Ints, old: FeatureDesign, weigh: bool) -> FeatureDesign:
+    """Return a design with the same features, and the scales and weights of these rows."""
+    design, Z = _scaled(history, rows, old.recipe)
+    design = design._replace(acting=old.acting, bank=old.bank, late=old.late)
+    design.relevance[old.bank] = old.relevance[old.bank]
+    return _weighed(design, Z, history.table[Y, rows]) if weigh else design
 
 
 def model_rows(
@@ -173,6 +164,33 @@ def model_rows(
 def is_sparse(recipe: Recipe) -> bool:
     """Say whether there are inputs, and most of their rows get no label."""
     return len(recipe.boxes) > 0 and recipe.spacing > recipe.step
+
+
+def _without(columns: Ints, others: Ints) -> Ints:
+    return columns[~np.isin(columns, others)] if len(others) else columns
+
+
+def _scaled(history: History, rows: Ints, recipe: Recipe) -> tuple[FeatureDesign, Floats]:
+    """Return a design that weighs the features of a recipe alike, and its model rows."""
+    raw, first_lag = history.features(recipe, rows), 1 + len(recipe.boxes)
+    seasonal = raw[:, first_lag + len(recipe.lags) :]
+    own = np.column_stack([history.table[Y, rows], raw[:, 1:first_lag], seasonal])
+    # The newest label and the lags are on the scale of the label.
+    source = [*range(first_lag), *[0] * len(recipe.lags), *range(first_lag, own.shape[1])]
+    centre, scale = (part[source] for part in scales.of_columns(own))
+    design = FeatureDesign(
+        recipe, centre, scales.inverse(scale), np.ones(len(scale)), centre.item(0), scale.item(0)
+    )
+    return design, design.standardised(raw)
+
+
+def _weighed(design: FeatureDesign, Z: Floats, y: Floats) -> FeatureDesign:
+    if len(y) >= _PROBE["least"] and len(design.plain) > 1 and design.y_scale:
+        recent = slice(-int(_PROBE["rows"]), None)
+        design.relevance[design.plain] = _relevance(
+            Z[recent, design.plain], design.targets(y[recent])
+        )
+    return design
 
 
 def _delays(

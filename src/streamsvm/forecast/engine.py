@@ -17,7 +17,9 @@ from streamsvm.forecast.history import History
 from streamsvm.forecast.intervals import SLOTS, Intervals
 from streamsvm.forecast.pool import PLAIN, Learner, Member
 
-FIRST_FIT = 4
+FIRST_FIT, WARMUP = 4, 6
+"""The labels of the first fit, and the predictions that are then scored before one is given."""
+
 LEAST_PERIOD = 100
 """The pool is rebuilt at doubling counts of labels, then once per window or this many labels."""
 
@@ -27,11 +29,15 @@ SPARSE_PERIOD = 0.25
 STRAIN = 8
 """It is also rebuilt after this many labels in a row that lie far out on the present scales."""
 
-REVIEW = 100
-"""After each this many labels, a special member that is far behind rests until the next rebuild."""
+REVIEW, RECALL = 50, 5
+"""After each so many labels, a member that is far behind rests; and a plain one is solved again if
+it is missed. All return at the next rebuild that falls due."""
 
 REPLAYED = 256
-"""After a correction, this many of the newest labels are predicted again to judge the members."""
+"""To make an engine again, this many of the newest labels are predicted again, to judge members."""
+
+MOST_MENDED = 8
+"""So many corrections in a row are made in place. More may have misled the scales and weights."""
 
 SUSPECT, ABSURD, LONGEST_CODE = 30.0, 1e9, 100
 """A label this many scales out is set aside until a different one bears it out. One that is
@@ -58,9 +64,10 @@ class ForecastSettings(NamedTuple):
 @dataclasses.dataclass
 class _Schedule:
     learned: int = 0
-    due: int = FIRST_FIT
+    due: int = 0  # 0 while labels are only kept, as none could yet be predicted
     strained: int = 0
     patience: int = STRAIN
+    mended: int = 0  # corrections since the last label
     oldest: int = 0  # rows with a smaller id have outlived a duration
     suspects: list[tuple[int, float]] = dataclasses.field(default_factory=list)  # id and label
 
@@ -114,18 +121,41 @@ class Engine:
         if plan and not schedule.suspects[1:] and (guess := guess or self.guess(position)):
             self.blend.score(guess, y, self.intervals.most(plan.y_scale))
             self.intervals.score(guess, y, plan.y_scale)
-        table[KNOWN, position] = known
+        table[KNOWN, position], schedule.mended = known, 0
         if plan and self._sets_aside(row, y, plan):
             return
         table[USABLE, position], schedule.learned = known, schedule.learned + 1
         self.intervals.allow(y)
         if row < schedule.oldest:
             return
-        if schedule.learned >= schedule.due:
+        if schedule.learned >= schedule.due > 0:
             schedule.due, schedule.patience = schedule.learned + self._period(), STRAIN
             self._rebuild()
         elif plan:
             self._teach(position, row, y, plan)
+
+    def is_overdue(self) -> bool:
+        """Say whether the labels, so far only kept, are enough for a replay to end the warm-up."""
+        return not self.schedule.due and self.schedule.learned >= FIRST_FIT + WARMUP
+
+    def correct(self, position: int, y: float) -> bool:
+        """Change a learned label. Return whether the members follow; if not, a replay is needed."""
+        table, schedule, plan = self.history.table, self.schedule, self.design
+        old, used = table.item(Y, position), table[USABLE, position] < np.inf
+        self.history.relabel(position, y)
+        schedule.mended += 1
+        if not (plan and used and schedule.learned > REPLAYED and schedule.mended <= MOST_MENDED):
+            return False
+        if max(abs(old - plan.y_centre), abs(y - plan.y_centre)) > scales.FAR * plan.y_scale:
+            return False
+        rows = self.window()
+        rows = rows[rows >= position]  # no earlier row has this label in a feature
+        ids, raw = table[ID, rows].astype(np.int64), self.history.features(plan.recipe, rows)
+        self.pool = [each and each.mended(plan, ids, raw, table[Y, rows]) for each in self.pool]
+        self.intervals.keep_to(table[Y, self.history.labelled()])
+        if len(rows) == 1:
+            self.blend.last_error = 0.0
+        return True
 
     def expire(self, elapsed: float) -> None:
         """Drop from the members the rows that a duration no longer covers."""
@@ -144,9 +174,9 @@ class Engine:
         again = learned[-REPLAYED:]
         known, table[KNOWN:, again] = table[KNOWN, again].astype(int), np.inf
         engine.schedule.learned = split = len(learned) - len(again)
+        engine.schedule.due = 2 * split if split >= FIRST_FIT else FIRST_FIT
         if split >= FIRST_FIT:
             engine.expire(table[ELAPSED, again[0]])
-            engine.schedule.due = 2 * split
             engine._rebuild()
         coming: list[tuple[int, int, Guess | None]] = []
         for position, when in (*zip(again.tolist(), known.tolist(), strict=True), (None, 0)):
@@ -181,18 +211,23 @@ class Engine:
         newer = np.count_nonzero(self.history.table[USABLE, position + 1 :] < np.inf)
         if newer < self.settings.rows and (outgrown or schedule.strained >= schedule.patience):
             schedule.patience *= 1 if outgrown else 2  # the scales may need more rows to follow
-            self._rebuild()
+            self._rebuild(keeping=None if outgrown else plan)
             return
-        if (schedule.due - schedule.learned) % REVIEW == 0:
-            self._rest_losers()
         for each in self.pool:
             if each and newer < each.member.window:
                 each.learn(plan, row, self._raw[0], self._z[0], y)
+        if (schedule.due - schedule.learned) % RECALL == 0:
+            self._review(plan, rest=(schedule.due - schedule.learned) % REVIEW == 0)
 
-    def _rest_losers(self) -> None:
-        for k, each in enumerate(self.pool):
-            if each and each.member.sees != PLAIN and self.blend.is_far_behind(k):
-                self.pool[k] = None
+    def _review(self, plan: FeatureDesign, rest: bool) -> None:
+        """Recall the plain members that are missed and, with `rest`, rest those far behind."""
+        working = [k for k, each in enumerate(self.pool) if each]
+        for k, member in enumerate(self.settings.members):
+            if k in working:
+                if rest and self.blend.is_far_behind(k, working):
+                    self.pool[k] = None
+            elif member.sees == PLAIN and self.blend.is_missed(k, working):
+                self._solve(plan, self.window()[-member.window :], [k])
 
     def _period(self) -> int:
         """Return the number of labels until the next rebuild."""
@@ -205,22 +240,33 @@ class Engine:
         rows = self.history.labelled()[-self.settings.rows :]
         return rows[self.history.table[ID, rows].searchsorted(self.schedule.oldest) :]
 
-    def _rebuild(self) -> None:
+    def _rebuild(self, keeping: FeatureDesign | None = None) -> None:
+        """Choose a design and solve the members; or keep a design's features, and who works."""
         settings, history = self.settings, self.history
         if not len(rows := self.window()):
             return
-        plan = self.design = design.fit(
-            history, rows, settings.lags, settings.held, settings.pooled
-        )
-        ids, y = history.table[ID, rows].astype(np.int64), history.table[Y, rows]
-        raw, errors = history.features(plan.recipe, rows), np.nan_to_num(self.blend.slow).tolist()
-        self.pool = [
-            Learner.fit(member, plan, ids, raw, y, error)
-            for member, error in zip(settings.members, errors, strict=False)
+        if keeping:
+            self.design = design.rescaled(history, rows, keeping, settings.pooled)
+        else:
+            self.design = design.fit(history, rows, settings.lags, settings.held, settings.pooled)
+        members = [
+            k
+            for k, member in enumerate(settings.members)
+            if not keeping or self.pool[k] or member.sees == PLAIN
         ]
+        self.pool = [None] * len(settings.members)
+        self._solve(self.design, rows, members)
         self.intervals.keep_to(history.table[Y, history.labelled()])
         self.schedule.strained = 0
         self._after_loading()
+
+    def _solve(self, plan: FeatureDesign, rows: Ints, members: list[int]) -> None:
+        """Solve some members from scratch, on the rows at these positions."""
+        history, errors = self.history, np.nan_to_num(self.blend.slow).tolist()
+        ids, y = history.table[ID, rows].astype(np.int64), history.table[Y, rows]
+        raw = history.features(plan.recipe, rows)
+        for k in members:
+            self.pool[k] = Learner.fit(self.settings.members[k], plan, ids, raw, y, errors[k])
 
     def _after_loading(self) -> None:
         columns = len(self.design.centre) if self.design else 0

@@ -11,23 +11,20 @@ from numpy.typing import ArrayLike
 
 from streamsvm import checks, clock, columns
 from streamsvm.core.buffers import Floats
-from streamsvm.core.features import DAY, ID, KNOWN, TIME, USABLE, WALL, Y
+from streamsvm.core.features import DAY, ID, KNOWN, TIME, WALL, Y
 from streamsvm.core.qp import optimality
 from streamsvm.errors import InputError
 from streamsvm.forecast import defaults, delays
 from streamsvm.forecast import horizon as beyond
 from streamsvm.forecast.blend import Guess
 from streamsvm.forecast.design import FARTHEST_LAG
-from streamsvm.forecast.engine import Engine, ForecastSettings
+from streamsvm.forecast.engine import WARMUP, Engine, ForecastSettings
 from streamsvm.forecast.history import LATEST_TIMES, History
 from streamsvm.forecast.pool import ALL, LEVEL, Member, standard_members
 from streamsvm.forecast.waiting import Waiting
 from streamsvm.one_row import Row, is_gap
 from streamsvm.saving.saveable import Saveable
 from streamsvm.threads import ctrl_c_deferred
-
-WARMUP = 6
-"""Predictions are given once this many have been compared with their labels."""
 
 LEAST_WINDOW, MOST_WINDOW, MOST_IN_DURATION = 2, 100_000, 4000
 MOST_LAGS, MOST_STEPS = 1000, 100_000
@@ -207,21 +204,21 @@ class Forecaster(Saveable):
             return
         if row_id in self._waiting:
             self._give(int(row_id), position, value)
+        elif table[Y, position] != value and self._revised:
+            self._engine.history.relabel(position, value)
         elif table[Y, position] != value:
-            self._revised, table[Y, position], table[USABLE, position] = (
-                True,
-                value,
-                table[KNOWN, position],
-            )
+            self._revised = True  # until the correction is whole
+            self._revised = not self._engine.correct(position, value)
 
     def row_at(self, time: Any) -> int | None:
         """Return the id of the last row at or before a time, or None if it is no longer held."""
         if self._next_id == 0:
             return None
-        history, earlier = self._engine.history, self._between(None, clock.seconds(time))
-        if not earlier.any():
+        if self._clock.last is None:
+            raise InputError("These rows have no times, so none can be found by its time.")
+        history, when = self._engine.history, clock.seconds(time)
+        if (position := history.last_by(when)) < 0:
             return None
-        position = int(np.flatnonzero(earlier)[-1])
         row = int(history.table[ID, position])
         held = row in self._waiting or history.table[KNOWN, position] < np.inf
         followed = row + 1 == self._next_id or history.position(row + 1) is not None
@@ -349,7 +346,7 @@ class Forecaster(Saveable):
             "features": self._sensors.names or self._sensors.count,
             "rows": {
                 "seen": self._next_id,
-                "learned": max(map(len, solvers), default=0),
+                "learned": len(engine.window()),
                 "waiting": len(self._waiting.rows),
             },
             **self._found(),
@@ -393,7 +390,7 @@ class Forecaster(Saveable):
 
     def _current(self) -> Engine:
         """Return the engine, made again if labels were revised: many revisions cost one replay."""
-        if self._revised:
+        if self._revised or self._engine.is_overdue():
             self._waiting.drop_guesses()
             self._engine, self._revised = self._engine.replayed(self._clock.elapsed), False
         return self._engine

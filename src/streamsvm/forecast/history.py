@@ -1,5 +1,6 @@
 """The rows that a forecaster still needs, with or without a label, in the order of their ids."""
 
+import bisect
 import math
 from typing import Any
 
@@ -48,6 +49,7 @@ class History:
         self._table, self._gaps = np.array(saved["table"], float, order="C"), np.isnan(saved["X"])
         source = np.where(self._gaps, 0, np.arange(self.n)[:, None])
         self._X = np.take_along_axis(saved["X"], np.maximum.accumulate(source), axis=0)
+        self._order_times()
 
     @property
     def table(self) -> Floats:
@@ -63,6 +65,10 @@ class History:
         """Return where a row is, if it is here."""
         at = int(self._table[ID, : self.n].searchsorted(row))
         return at if at < self.n and self._table[ID, at] == row else None
+
+    def last_by(self, time: float) -> int:
+        """Return the position of the last row whose TIME is at or before this one, or −1."""
+        return bisect.bisect_right(self._earliest, time) - 1
 
     def labelled(self) -> Ints:
         """Return the positions of the usable labels."""
@@ -86,8 +92,10 @@ class History:
         n = self.n
         if n == len(self._X):
             room = n // 2 + 16
-            self._table = np.pad(self._table, ((0, 0), (0, room)))
-            self._X, self._gaps = (np.pad(a, ((0, room), (0, 0))) for a in (self._X, self._gaps))
+            self._table = np.hstack([self._table, np.zeros((len(self._table), room))])
+            self._X, self._gaps = (
+                np.vstack([a, np.zeros((room, len(x)), a.dtype)]) for a in (self._X, self._gaps)
+            )
         self._table[:, n] = row, wall, math.nan, math.nan, math.nan, math.inf, math.inf
         self._gaps[n] = missing = np.isnan(x) if gaps else False
         self._X[n] = np.where(missing, self._X[n - 1], x) if gaps and n else x
@@ -97,6 +105,11 @@ class History:
         """Keep the staged row."""
         self._table[TIME, self.n], self._table[ELAPSED, self.n] = time, elapsed
         self.n += 1
+        time = time if time == time else math.inf
+        if self._earliest and time < self._earliest[-1]:
+            first = bisect.bisect_right(self._earliest, time)
+            self._earliest[first:] = [time] * (len(self._earliest) - first)
+        self._earliest.append(time)
 
     def on_time(self, rows: Any, step: float) -> Any:
         """Return the WALL at which one or more later rows are due."""
@@ -127,10 +140,15 @@ class History:
             self._offset = offset
         return float(max(wall, last))
 
+    def relabel(self, position: int, y: float) -> None:
+        """Change a learned label, which is then usable from when the first was known."""
+        self._table[Y, position], self._table[USABLE, position] = y, self._table[KNOWN, position]
+
     def move_back(self, seconds: float) -> None:
         """Make all rows so much older."""
         self.table[[WALL, TIME]] -= seconds
         self._offset = 0.0
+        self._order_times()
 
     def remove(self, gone: NDArray[np.bool_]) -> None:
         """Drop rows, and all that their inputs have filled."""
@@ -157,3 +175,8 @@ class History:
         kept[old[np.diff(slots, prepend=-np.inf) > 0]] = True
         self._gaps[: self.n][np.diff(kept, prepend=True) & kept] = False  # what filled them goes
         self.remove(~kept)
+
+    def _order_times(self) -> None:
+        """Keep the earliest time from each row on: unlike the times, these can be bisected."""
+        times = np.where(np.isnan(self.table[TIME]), np.inf, self.table[TIME])
+        self._earliest: list[float] = np.minimum.accumulate(times[::-1])[::-1].tolist()

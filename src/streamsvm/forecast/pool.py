@@ -28,6 +28,9 @@ PLAIN, SEASONAL, ALL, PERIODS, ACTING, BANK = range(6)
 or only labels whole periods back. Where inputs act late: the newest label, with either the chosen
 boxes or the bank of boxes."""
 
+MENDED_SINGLY = 64
+"""If a correction changes more rows of a member than this, solving it again is quicker."""
+
 WHOLE_PERIODS = 5  # the first seasonal features, which use no recent label
 
 
@@ -85,13 +88,7 @@ class Learner(NamedTuple):
         if member.sees in (ACTING, BANK) and not len(design.bank):
             return None
         columns, (origin, unit) = _columns(member, design), _frame(member, design, raw, y)
-        start = (
-            np.nan_to_num(raw[:, origin], nan=design.y_centre) if origin >= 0 else design.y_centre
-        )
-        Z, t = (
-            design.standardised(raw)[:, columns],
-            np.clip((y - start) / (unit or 1.0), -WILD, WILD),
-        )
+        Z, t = design.standardised(raw)[:, columns], _targets(design, origin, unit, raw, y)
         share, least, most = TUBE
         tube = min(max(share * error / unit, least), most) if error and unit else most / 4
         if member.width is None:
@@ -115,9 +112,33 @@ class Learner(NamedTuple):
         self.solver.next_id, C = row, self.member.C
         self.solver.learn_one(z[self.columns], min(max(t, -WILD), WILD), -C, C)
 
+    def mended(self, design: FeatureDesign, ids: Ints, raw: Floats, y: Floats) -> Self:
+        """Return the member with these values in whichever of these rows it holds."""
+        solver, C = self.solver, self.member.C
+        held = np.flatnonzero(np.isin(solver.ids, ids))
+        at, stored = ids.searchsorted(solver.ids[held]), solver.state.rows
+        Z = design.standardised(raw[at])[:, self.columns]
+        t = _targets(design, self.origin, self.unit, raw[at], y[at])
+        changed = np.flatnonzero((stored.X[:, held].T != Z).any(axis=1) | (stored.y[held] != t))
+        changed = changed[np.argsort(at[changed])]
+        if len(changed) <= MENDED_SINGLY:
+            for k in changed:
+                solver.learn_one(Z[k], t[k], -C, C, int(np.argmax(solver.ids == ids[at[k]])))
+            return self
+        problem = solver.problem()
+        places = problem.ids.searchsorted(ids[at])
+        problem.X[places], problem.y[places] = Z, t
+        solved = QPSolver.solve(solver.terms, problem, self.member.window, solver.next_id)
+        return self._replace(solver=solved)
+
     def _start(self, design: FeatureDesign, raw: Floats) -> float:
         start = raw.item(self.origin) if self.origin >= 0 else math.nan
         return start if start == start else design.y_centre
+
+
+def _targets(design: FeatureDesign, origin: int, unit: float, raw: Floats, y: Floats) -> Floats:
+    start = np.nan_to_num(raw[:, origin], nan=design.y_centre) if origin >= 0 else design.y_centre
+    return np.asarray(np.clip((y - start) / (unit or 1.0), -WILD, WILD))
 
 
 def _columns(member: Member, design: FeatureDesign) -> Ints:
