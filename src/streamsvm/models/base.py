@@ -284,13 +284,12 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver], ABC):  # type: ignor
     def _parts(self, X: Floats, *columns: Any) -> Iterator[tuple[Any, ...]]:
         """Yield validated rows for the solver to learn, stopping where gamma is to be estimated."""
         self._prepare()
-        done = 0
+        done: int = 0
         while done < len(X):
             due = self._estimate_at - self._solver.next_id if isinstance(self.gamma, str) else 0
-            rows = slice(done, done + due if due > 0 else len(X))
-            checks.kernel_values(self._solver.state.kernel, X[rows])
-            yield X[rows], *[column[rows] for column in columns]
-            done = rows.stop
+            start, done = done, done + due if due > 0 else len(X)
+            checks.kernel_values(self._solver.state.kernel, X[start:done])
+            yield tuple(column[start:done] for column in (X, *columns))
             self._estimate_if_due()
 
     def _estimate_if_due(self) -> None:

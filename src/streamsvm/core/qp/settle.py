@@ -126,7 +126,7 @@ def _measure(s: State) -> tuple[bool, float]:
         lowest = highest = now.centre
     centre, spread = 0.5 * (lowest + highest), 0.5 * (highest - lowest)
     now.b = now.b_flushed = now.b + (now.centre - centre)
-    now.centre = centre
+    now.centre, now.spread = centre, spread
     now.total = now.nu * total(rows.upper[: now.n]) if now.nu else 0.0
     terms, typical, imbalance = _sizes(rows.theta[: now.n], rows.root, now.total)
     if now.nu:

@@ -20,6 +20,7 @@ _NUMBERS = (
     "window",
     "rho",
     "centre",
+    "spread",
     "b",
     "b_offset",
     "empty",

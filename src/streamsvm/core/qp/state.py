@@ -22,7 +22,7 @@ ALIGNING = -2  # in place of a driven row: the Support rows are returning to the
 # What ended the last move.
 NO_EVENT, REACHED_END, REACHED_MARGIN, LEFT_SUPPORT, JOINED_SUPPORT, ANCHORED, ALIGNED = range(7)
 
-WATCH_BASE = 48
+WATCH_BASE = 64
 """About this many rows are watched, and one more for every eight Support rows."""
 
 NOW = scalars(
@@ -37,6 +37,7 @@ NOW = scalars(
     total=np.float64,  # the right-hand side, ν Σ upperᵢ
     rho=np.float64,  # a typical k(x, x)
     centre=np.float64,  # the middle of the targets; b and h are computed on y − centre
+    spread=np.float64,  # half their range
     b=np.float64,
     b_flushed=np.float64,  # the b that `StoredRows.h` stands for
     b_offset=np.float64,  # from b to the middle of its interval, where it is not unique

@@ -21,6 +21,9 @@ from streamsvm.core.vectors import copy, dot, oldest, whole
 AT_BOUND = 1e-12
 """A θ within this share of its larger bound from 0 or a bound counts as being there."""
 
+LEAST_IDLE, ORDINARY = 32, 16.0
+"""Among this many rows, one whose k(x, x) is under this many times ρ has not set the tolerance."""
+
 
 @jit
 def advance(s: State, X: Floats, y: Floats, lower: Floats, upper: Floats, out: Floats) -> int:
@@ -40,7 +43,7 @@ def advance(s: State, X: Floats, y: Floats, lower: Floats, upper: Floats, out: F
             i = now.cursor
             out[i] = _arrive(s, X[i], y[i], lower[i], upper[i])
             now.cursor += 1
-        status = settle(s)
+        status = settle(s) if now.busy else DONE
         if status != DONE:
             return status
         _finish(s)
@@ -98,10 +101,32 @@ def _arrive(s: State, x: Floats, y: float, lower: float, upper: float) -> float:
     rows.ids[c] = now.next_id if now.leaving == NONE else rows.ids[now.leaving]
     if now.leaving == NONE and c >= now.window:
         now.leaving = oldest(rows.ids[:c])
-    begin(s, now.leaving, 0.0, 0.0, now.leaving != NONE)
+    if not _is_idle(s, c):
+        begin(s, now.leaving, 0.0, 0.0, now.leaving != NONE)
     now.n, now.next_id = c + 1, max(now.next_id, rows.ids[c] + 1)
     now.work += c * (len(x) + 30) + 1000
     return prediction
+
+
+@jit_inline
+def _is_idle(s: State, c: int) -> bool:
+    """Say whether row c can come, and any row go, with nothing to settle or to measure again."""
+    now, rows, gone = s.now[0], s.rows, s.now[0].leaving
+    if now.m == 0 or c < LEAST_IDLE or now.tracing or not _is_ordinary(s, c):
+        return False
+    valid = rows.h_lo[c] <= rows.h[c] <= rows.h_hi[c]
+    if gone == NONE:
+        return valid and now.nu == 0
+    unused = rows.theta[gone] == 0 and rows.slot[gone] == NONE and _is_ordinary(s, gone)
+    return valid and unused and (now.nu == 0 or rows.upper[gone] == rows.upper[c])
+
+
+@jit_inline
+def _is_ordinary(s: State, i: int) -> bool:
+    now, rows = s.now[0], s.rows
+    off = abs(rows.y[i] - now.centre) - now.spread
+    inside = off < -now.tolerance or (off == 0 and now.epsilon == 0)  # classes lie at the ends
+    return inside and rows.root[i] * rows.root[i] < ORDINARY * now.rho
 
 
 @jit_inline

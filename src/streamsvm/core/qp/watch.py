@@ -11,7 +11,7 @@ from streamsvm.core.qp.margins import excess
 from streamsvm.core.qp.state import NONE, WATCH_BASE, State
 from streamsvm.core.vectors import argmax
 
-_KEEP = 1.5  # a watched row stays until it is this many bands away, since a change costs a copy
+_KEEP = 2.0  # a watched row stays until it is this many bands away, since a change costs a copy
 
 
 @jit_inline

@@ -12,6 +12,6 @@ def svr_from_1(old: dict[str, Any]) -> dict[str, Any]:
     """Format 1 had no quantile, and one bound C for both ends of a row's box."""
     new = from_1(old) | {"parameters": old["parameters"] | {"quantile": None}}
     if solver := new["solver"]:
-        box = {"lower": -solver["C"], "upper": solver["C"], "nu": 0.0}
+        box = {"lower": -solver["C"], "upper": solver["C"], "nu": 0.0, "spread": 0.0}
         new |= {"solver": solver | box, "applied": [*new["applied"], None]}
     return new
