@@ -28,7 +28,10 @@ class SVCScenario(SVRScenario):
 
     def _draw(self, rng, count, some_weight=False):
         cuts, rows = CUTS[self.source.targets], super()._draw(rng, count, some_weight)
-        return [(x, np.searchsorted(cuts, y), weight) for x, y, weight in rows]
+        rows = [(x, np.searchsorted(cuts, y), weight) for x, y, weight in rows]
+        if some_weight and self.parameters["class_weight"] == {1: 0.0}:  # or `fit` would refuse
+            rows[-1] = rows[-1][0], np.int64(0), 1.0
+        return rows
 
     def _check_solution(self, kernel, X, y, weights):
         model, (classes, codes) = self.model, np.unique(y, return_inverse=True)

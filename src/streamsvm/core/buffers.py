@@ -1,5 +1,7 @@
 """Preallocated arrays, and the status codes with which compiled code hands control back."""
 
+import ctypes
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -33,9 +35,9 @@ _UNCHECKED = 1 << 25  # bytes that are not worth asking the system about
 
 def zeros(*shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """Return zeros, of 8 bytes each, that start on a cache line."""
-    count = int(np.prod(shape))
+    count = math.prod(shape)
     block = np.zeros(count + _LINE // 8, dtype)
-    start = -block.ctypes.data % _LINE // 8
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(block.data)) % _LINE // 8
     return block[start : start + count].reshape(shape)
 
 
@@ -51,7 +53,7 @@ def scalars(**fields: DTypeLike) -> "np.dtype[Any]":
 
 def copy_into(target: NDArray[Any], source: NDArray[Any]) -> None:
     """Copy an array into the leading corner of one that is at least as large."""
-    target[tuple(slice(length) for length in source.shape)] = source
+    target[tuple(map(slice, source.shape))] = source
 
 
 def require_memory(numbers: int, rows: int) -> None:

@@ -26,6 +26,8 @@ from streamsvm.saving.serialiser import declared, from_tree, to_tree
 LAST_ESTIMATE = 1024
 """A model that starts empty re-estimates a named gamma at 2, 4, … this many rows learned."""
 
+_WHOLE = int | np.integer
+
 Solver = TypeVar("Solver", QPSolver, SVDDSolver, Pairs)
 
 
@@ -177,11 +179,11 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver], ABC):  # type: ignor
 
     def _known(self, ids: Any) -> Ints:
         listed = list(ids) if np.iterable(ids) and not isinstance(ids, str) else [ids]
-        listed = [key[()] if isinstance(key, np.ndarray) else key for key in listed]
+        listed = [key[()] if type(key) is np.ndarray else key for key in listed]
         stored = self._solver.ids if hasattr(self, "_solver") else np.empty(0, np.int64)
         lookup = stored if len(listed) == 1 else set(stored.tolist())
         for key in listed:
-            if isinstance(key, bool) or not isinstance(key, int | np.integer) or key not in lookup:
+            if type(key) is bool or not isinstance(key, _WHOLE) or key not in lookup:
                 raise KeyError(f"No stored row has the id {key!r}; ids_ lists those that are.")
         return np.array(list(dict.fromkeys(listed)), np.int64)
 
