@@ -58,7 +58,7 @@ class ReportFiles(Listener):
                 page = pages.html(kind, view | {"back": _url(self._path)}, _url(self._library))
             else:
                 page = pages.html(kind, view)
-            _write(paths[key], page)
+            _write(paths[key], page, last=not board.input.by)
             self._written[key] = board.standings[key].change
             if monotonic() > until:
                 break
@@ -86,6 +86,6 @@ def _url(path: Path) -> str:
     return quote(path.name, safe="", errors="surrogateescape")
 
 
-def _write(path: Path, content: bytes) -> None:
-    with replacing(path) as file:
+def _write(path: Path, content: bytes, last: bool = True) -> None:
+    with replacing(path, last=last) as file:
         file.write(content)

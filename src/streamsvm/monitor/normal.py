@@ -14,6 +14,7 @@ from streamsvm.core.buffers import Floats
 from streamsvm.core.features import DAY
 from streamsvm.core.monitor import expected, learning, state
 from streamsvm.core.monitor.state import ACTIVITY, PLAIN, SEASONAL, SOURCE, TIME, Normal
+from streamsvm.core.vectors import median
 from streamsvm.monitor.constants import k
 
 GAUSSIAN = 105 ** (1 / 8)
@@ -209,19 +210,19 @@ def _solve(normal: Normal, sums: Floats) -> None:
 
 def _fix_columns(sensors: Any, readings: Floats, steps: Floats) -> Any:
     """Find the counters, fix each centre and unit, and clip lone glitches. Return the gaps."""
-    gaps = np.isnan(readings)
+    gaps, sizes = np.isnan(readings), np.abs(np.nan_to_num(readings.T), order="C")
     for j, sensor in enumerate(sensors):
-        values, size = readings[:, j], np.abs(np.nan_to_num(readings[:, j]))
+        values, size = readings[:, j], sizes[j]
         sensor.watched = not sensor.context and (~gaps[:, j]).sum() >= min(k.few, len(values) // 2)
         if sensor.watched and (direction := _counting(changes := np.diff(values))):
             sensor.counter = direction
             values = np.append(np.nan, np.where(direction * changes < 0, np.nan, changes / steps))
             gaps[:, j] = np.isnan(values)
         if len(known := values[~gaps[:, j]]):
-            sensor.centre = centre = np.median(known)
+            sensor.centre = centre = median(known)
             reach = _reach(np.abs(known - centre), bool(sensor.context))
             spread = np.clip(values, centre - reach, centre + reach, out=values)[~gaps[:, j]].std()
-            sensor.unit = spread if spread > expected.ROUNDING * np.median(size) else 0.0
+            sensor.unit = spread if spread > expected.ROUNDING * median(size) else 0.0
     return gaps
 
 
@@ -242,7 +243,7 @@ def _counting(changes: Floats) -> float:
     """Return the direction in which a column counts, apart from its resets, or 0 if it does not."""
     for direction in (1.0, -1.0):
         on, back = (abs(changes[sign * changes > 0]) for sign in (direction, -direction))
-        if len(on) >= max(k.few / 2, 5 * len(back)) and (back > k.reset * np.median(on)).all():
+        if len(on) >= max(k.few / 2, 5 * len(back)) and (back > k.reset * median(on)).all():
             return direction
     return 0.0
 

@@ -111,7 +111,7 @@ class Requests(Listener):
 
 def accept(folder: Path, key: str | None, patience: float) -> list[str]:
     """Have a run's state accept a key's present as normal, and say what came of it."""
-    if checkpoint.read(folder)["options"]["command"] != "monitor":
+    if checkpoint.read(folder, outline=True)["options"]["command"] != "monitor":
         raise InputError(
             f"{folder} is a forecast's, which has no alarms. Name a monitor's --state."
         )

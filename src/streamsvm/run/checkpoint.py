@@ -100,11 +100,11 @@ def lock(folder: Path) -> filelock.BaseFileLock:
     return filelock.FileLock(folder / "lock", blocking=False, mode=0o600)
 
 
-def read(folder: Path) -> dict[str, Any]:
-    """Return the state in a folder."""
+def read(folder: Path, *, outline: bool = False) -> dict[str, Any]:
+    """Return the state in a folder, or only its `model_file.outline`."""
     if not (path := folder / STATE_FILE).is_file():
         raise InputError(f"{folder} holds no {STATE_FILE}. Name a model file, or a --state folder.")
-    kind, saved = model_file.read(path)
+    kind, saved = model_file.outline(path) if outline else model_file.read(path)
     if kind != KIND:
         raise InputError(f"{path} is a saved {kind}, not a run. Choose another --state.")
     return saved

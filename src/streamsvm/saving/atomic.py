@@ -17,11 +17,12 @@ UNFINISHED = ".unfinished"
 
 
 @contextlib.contextmanager
-def replacing(path: PathLike, *, private: bool = False) -> Iterator[IO[bytes]]:
+def replacing(path: PathLike, *, private: bool = False, last: bool = True) -> Iterator[IO[bytes]]:
     """Yield a new file that takes the place of `path`, flushed to disk, if the block succeeds.
 
     A device or a pipe is written to instead: it must stay what it is. A file that is replaced keeps
-    its permissions; a new one that is `private` is for its owner alone.
+    its permissions; a new one that is `private` is for its owner alone. Of several files in
+    one folder, the `last` makes all their names durable.
     """
     if Path(path).exists() and not Path(path).is_file():
         yield (whole := io.BytesIO())
@@ -41,7 +42,7 @@ def replacing(path: PathLike, *, private: bool = False) -> Iterator[IO[bytes]]:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
         draft.unlink(missing_ok=True)
-    if os.name == "posix":  # the new name is durable only once its folder is
+    if last and os.name == "posix":  # the new name is durable only once its folder is
         folder = os.open(target.parent, os.O_RDONLY)
         try:
             os.fsync(folder)

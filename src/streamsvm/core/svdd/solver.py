@@ -137,6 +137,8 @@ class SVDDSolver:
     def stream(self, X: Floats) -> Floats:
         """Score each row, then learn it."""
         buffers.require_memory((n := min(len(self) + len(X), int(self.now.window))) * n, n)
+        if n > len(self.state.ids):
+            self._grow(n)
         out = np.empty(len(X))
         self._run(np.require(X, np.float64, ["C", "W"]), out, NO_LEDGER)
         return out
@@ -157,12 +159,16 @@ class SVDDSolver:
         if status == buffers.NOISY:
             raise _refusal()
         if status == buffers.FULL:
-            self._adopt(enlarged(self.state, min(len(self) * 3 // 2, int(self.now.window))))
+            self._grow(len(self) + 1)
         elif status == buffers.STALE:
             fresh = self.solve(self.settings, self.rows(), self.next_id)
             fresh.now.cursor, fresh.now.iterations = self.now.cursor, self.now.iterations
             fresh.now.nu_used, fresh.now.audited = self.now.nu_used, self.now.audited
             self._adopt(fresh.state)
+
+    def _grow(self, rows: int) -> None:
+        room = min(max(rows, len(self) * 3 // 2), int(self.now.window))
+        self._adopt(enlarged(self.state, room))
 
     def _adopt(self, state: State) -> None:
         self.state, self.now = state, state.now[0]
