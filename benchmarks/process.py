@@ -56,18 +56,23 @@ def execute(*arguments: object, **variables: str) -> Usage:
     return Usage(float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024))
 
 
-def write_export(path: Path, rows: int, keys: int = 0) -> Array:
+def readings(rows: int, sensors: int = SENSORS) -> Array:
+    """Return a healthy plant's readings, which three hidden causes move."""
+    rng = np.random.default_rng(3)
+    mixing = rng.normal(size=(3, sensors))
+    X = 50 + rng.normal(size=(rows, 3)) @ mixing + 0.3 * rng.normal(size=(rows, sensors))
+    return X.round(4)
+
+
+def write_export(path: Path, rows: int, keys: int = 0, sensors: int = SENSORS) -> Array:
     """Write a healthy plant's CSV file, and return its readings.
 
     It has an ISO time column and, given `keys`, a column ``asset`` in which they take turns.
     """
-    rng = np.random.default_rng(3)
-    mixing = rng.normal(size=(3, SENSORS))
-    X = 50 + rng.normal(size=(rows, 3)) @ mixing + 0.3 * rng.normal(size=(rows, SENSORS))
-    X = X.round(4)
+    X = readings(rows, sensors)
     times = np.datetime64("2024-01-01T00:00:00") + 60 * (np.arange(rows) // max(keys, 1))
-    names = ["time", *["asset"] * bool(keys), *(f"sensor{i}" for i in range(SENSORS))]
-    cells = ",".join(["%.4f"] * SENSORS)
+    names = ["time", *["asset"] * bool(keys), *(f"sensor{i}" for i in range(sensors))]
+    cells = ",".join(["%.4f"] * sensors)
     with path.open("w", encoding="utf-8") as file:
         file.write(",".join(names) + "\n")
         for row, (time, x) in enumerate(zip(times, X, strict=True)):

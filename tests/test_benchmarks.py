@@ -29,9 +29,23 @@ def test_a_quick_run_prints_a_table_for_each_model(capsys):
     output = capsys.readouterr().out
     assert "scikit-learn refit" in output
     assert "NumPy steps" in output
-    for words in ("warm SMO", "River adapter", "one pass", "99th percentile", "svr suite took"):
+    for words in (
+        "warm SMO",
+        "River adapter",
+        "one pass",
+        "99th percentile",
+        "offset_",
+        "svr suite took",
+    ):
         assert words in output
     assert output.count("| geometric mean") == 2
+
+
+def test_the_growth_suite_has_a_line_for_each_size(capsys):
+    main(["--quick", "--only", "growth"])
+    output = capsys.readouterr().out
+    sizes = ("rows", "columns", "window", "lags", "keys")
+    assert [output.count(f"| {size}, ") for size in sizes] == [3, 3, 3, 2, 1]
 
 
 def test_the_other_model_suites_run_and_the_plot_is_drawn(tmp_path, capsys):
