@@ -25,7 +25,7 @@ from tests.models.sequences import Source, pick
 
 # How often each operation comes up, beside the others.
 MIX = {"learn": 16, "forget": 8, "retune": 4, "stream": 2, "forget_many": 1}
-MIX |= {"fit": 1, "save_and_load": 1, "update": 8}
+MIX |= {"fit": 1, "partial_fit": 3, "save_and_load": 1, "update": 8}
 LENGTH = 16
 # Seconds without progress that count as a hang. Compiling fits within them.
 PATIENCE = 300
@@ -42,7 +42,10 @@ def run_sequence(kind, seed, path):
     parameters = {name: pick(rng, values) for name, values in kind.choices.items()}
     scenario = kind(source, parameters | pick(rng, sequences.KERNELS), path)
     mix = [name for name, share in MIX.items() if hasattr(kind, name) for _ in range(share)]
-    names = [pick(rng, ("fit", "stream", "learn")), *(pick(rng, mix) for _ in range(LENGTH - 1))]
+    names = [
+        pick(rng, ("fit", "partial_fit", "stream", "learn")),
+        *(pick(rng, mix) for _ in range(LENGTH - 1)),
+    ]
     for step, name in enumerate(names):
         try:
             getattr(scenario, name)(rng)

@@ -29,7 +29,7 @@ KERNELS = (
     {"kernel": "poly", "gamma": 0.3, "degree": 3, "coef0": 1.0},
     {"kernel": "linear", "gamma": 1.0},
 )
-SHARED_PARAMETERS = {"gamma": (0.01, 0.2, 0.5), "window": (None, None, 1, 2, 5, 12, 30)}
+SHARED_PARAMETERS = {"gamma": (0.01, 0.2, 0.5), "window": (None, None, 1, 2, 5, 12, 30, 40)}
 
 
 def pick(rng, options):
@@ -89,6 +89,11 @@ class Scenario:
         self._give(self.model.stream, rows)
         self._record(rows)
 
+    def partial_fit(self, rng):
+        rows = self._draw(rng, rng.integers(10, 50))
+        self._give(self.model.partial_fit, rows)
+        self._record(rows)
+
     def fit(self, rng):
         rows = self._draw(rng, rng.integers(1, 40), some_weight=True)
         self._give(self.model.fit, rows)
@@ -133,7 +138,8 @@ class Scenario:
             self._check_solution(kernel, *map(np.array, zip(*self.rows.values(), strict=True)))
 
     def _give(self, method, rows):
-        method(*map(np.array, zip(*rows, strict=True)))
+        columns = map(np.array, zip(*rows, strict=True))
+        method(**dict(zip(("X", "y", "sample_weight"), columns, strict=False)))
 
     def _expect(self, error, bound):
         self.worst = max(self.worst, error)

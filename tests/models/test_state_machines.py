@@ -64,6 +64,7 @@ class Machine(RuleBasedStateMachine):
     stream = applies("stream")
     fit = applies("fit")
     forget = applies("forget")
+    partial_fit = applies("partial_fit")
     forget_many = applies("forget_many")
     retune = applies("retune")
     save_and_load = applies("save_and_load")
