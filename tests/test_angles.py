@@ -8,6 +8,7 @@ from click.testing import CliRunner
 import streamsvm
 from streamsvm import DirectionForecaster, Forecaster, Monitor, run_by
 from streamsvm.cli import main
+from streamsvm.monitor.sentences import sentence
 
 
 def apart(a, b):
@@ -54,6 +55,20 @@ def test_a_turned_vane_is_named_in_degrees():
     assert event.sensors[0][0] == "vane"
     assert event.reading == rows.vane[event.peak]
     assert apart(event.expected, 0) < 15
+
+
+@pytest.mark.parametrize(
+    ("usual", "turn", "side"),
+    [(0, -70, "low"), (0, -30, "low"), (0, 70, "high"), (180, -70, "low"), (180, 70, "high")],
+)
+def test_high_and_low_go_the_short_way_round(usual, turn, side):
+    rows, monitor = northerly(), Monitor(angles=["vane"])
+    rows.loc[800:809, "vane"] += turn
+    rows["vane"] = (rows.vane + usual) % 360
+    monitor.stream(rows)
+    event = max(monitor.events, key=lambda each: each.severity)
+    assert event.reading - event.expected == pytest.approx(turn, abs=25)
+    assert sentence(event).startswith(f"vane was {side} ")
 
 
 def test_a_lasting_turn_stays_open_until_the_vane_returns():

@@ -52,7 +52,8 @@ class Event:
         Whether it still lasts. An alarm that the monitor has adapted to stays open until its
         leading sensor returns, or it is accepted.
     reading, expected : float or None
-        What the leading sensor read at the peak, and what it should have.
+        What the leading sensor read at the peak, and what it should have. An expected angle is
+        within half a turn of the reading: beside 350, an expected 1 is 361.
     """
 
     kind: str

@@ -328,26 +328,32 @@ class Monitor(Saveable):
         while done < len(X):
             request = judge(*watcher.buffers(), X, times, out, status)
             stop = now.cursor if request else len(X)
-            readings = X[done:stop]
+            readings, lines = X[done:stop], out[done:stop]
             if self._sensors.angles:
-                readings = self._in_degrees(readings, out[done:stop])
+                readings, lines = self._in_degrees(readings, lines)
             holed = gaps or np.count_nonzero(self._log.absent)
             if holed or stop > done + 1 or status[done] >= verdict.ALARM:
-                self._note(readings, times[done:stop], status[done:stop], out[done:stop])
+                self._note(readings, times[done:stop], status[done:stop], lines)
             self._next_id, done = self._next_id + int(stop - done), stop
             if request:
                 watcher.answer(request)
                 self._follow_changes(request, times, status, done)
 
-    def _in_degrees(self, X: Floats, out: Floats) -> Floats:
-        """Join each angle's cosine and sine again, in the verdicts and in a copy of the rows."""
+    def _in_degrees(self, X: Floats, out: Floats) -> tuple[Floats, Floats]:
+        """Join each angle's cosine and sine again in the verdicts, and return copies for events.
+
+        In those, an expected angle is within half a turn of its reading, which tells high from low.
+        """
         places, readings = self._sensors.angles, X.copy()
         sines = slice(-len(places), None)
         shares, expected = np.hsplit(out[:, SHARES:], 2)
         shares[:, places] += shares[:, sines]
         for each in readings, expected:
             each[:, places] = angles.of(each[:, places], each[:, sines])
-        return readings
+        lines = out.copy()
+        beside = np.hsplit(lines[:, SHARES:], 2)[1]
+        beside[:, places] = angles.nearest(expected[:, places], readings[:, places])
+        return readings, lines
 
     def _note(self, X: Floats, times: Floats, status: Ints, out: Floats) -> None:
         gaps, alarmed = np.isnan(X), status >= verdict.ALARM
