@@ -16,6 +16,7 @@ LARGEST = 1e100
 """The limit on features, targets, bounds and k(x, x), so that no square or sum overflows."""
 
 MOST_DEGREE = 50
+MOST_JOBS = 256
 
 
 def number(

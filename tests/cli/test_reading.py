@@ -35,3 +35,11 @@ def test_features_can_name_a_counter_or_a_name_with_a_comma(table):
 def test_a_named_column_must_hold_numbers(table, name, words):
     with pytest.raises(InputError, match=words):
         choose_columns(table, [name], [], [])
+
+
+@pytest.mark.parametrize(("parts", "column"), [(["T", "in"], 0), (["t", "in"], 1)])
+def test_names_with_commas_that_differ_only_in_case_are_told_apart(tmp_path, parts, column):
+    path = tmp_path / "plant.csv"
+    path.write_text("T, in;t, in;flow\n1.5;7.5;3.5\n2.5;4.5;9.5\n")
+    with open_table(str(path)) as table:
+        assert choose_columns(table, parts, [], reserved=[]) == [column]

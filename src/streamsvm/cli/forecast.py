@@ -10,6 +10,7 @@ from streamsvm.errors import InputError
 from streamsvm.forecast import defaults
 from streamsvm.run.request import Request
 from streamsvm.tables.errors import listed
+from streamsvm.tables.names import folded
 
 if TYPE_CHECKING:
     from streamsvm.run.table_run import TableRun, TableSource
@@ -120,7 +121,7 @@ def _angles(
     table: "Table", names: list[str], features: list[int], label: str, target: str | None
 ) -> tuple[list[int], bool]:
     """Return the features that --angle names, and whether it names the label."""
-    columns = [name for name in names if name.casefold() != label.strip().casefold()]
+    columns = [name for name in names if folded(name) != folded(label)]
     y = None if target is None else table.index(target)
     circular = len(columns) < len(names) or y in reading.indices(table, columns)
     return reading.angle_features(table, columns, features, y), circular
@@ -136,7 +137,7 @@ def _source(run: "TableRun", target: str | None, delay: str | None) -> tuple["Ta
         labels, y = LabelFile(request, table, run.key, delay, run.saved.get("labels")), None
         # A copy of the labels among the features would give each one away before it is known.
         name = labels.name
-        copies = [n for n in table.names if n.strip().casefold() == name.strip().casefold()]
+        copies = [n for n in table.names if folded(n) == folded(name)]
         reserved = list(map(table.index, [*copies, *filter(None, [target])]))
     else:
         labels, y = None, reading.number_column(table, str(target))

@@ -10,6 +10,7 @@ import click
 from streamsvm.errors import InputError
 from streamsvm.tables import options as choices
 from streamsvm.tables.errors import listed, quoted
+from streamsvm.tables.names import folded
 from streamsvm.tables.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -195,15 +196,17 @@ def indices(table: "Table", names: Sequence[str]) -> list[int]:
 def _rejoined(table: "Table", parts: Sequence[str]) -> list[str]:
     """Put together again a name such as "Flow, inlet", which the option split at its comma."""
 
-    def key(pieces: Sequence[str]) -> tuple[str, ...]:
-        return tuple(piece.strip().casefold() for piece in pieces)
+    def key(pieces: Sequence[str], same: Callable[[str], str] = folded) -> tuple[str, ...]:
+        return tuple(map(same, pieces))
 
     whole = {key(name.split(",")): name for name in table.names if "," in name}
+    exact = {key(name.split(","), str.strip): name for name in table.names if "," in name}
     names, start = [], 0
     while start < len(parts):
         ends = (end for end in range(len(parts), start + 1, -1) if key(parts[start:end]) in whole)
         end = next(ends, start + 1) if whole else start + 1
-        names.append(whole.get(key(parts[start:end]), parts[start]))
+        pieces = parts[start:end]
+        names.append(exact.get(key(pieces, str.strip)) or whole.get(key(pieces), parts[start]))
         start = end
     return names
 

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from queue import SimpleQueue
 from threading import Lock
 from typing import Any
@@ -26,6 +25,7 @@ from streamsvm.console.board import Board
 from streamsvm.console.metrics import Metrics
 from streamsvm.console.views import View
 from streamsvm.errors import InputError
+from streamsvm.run import checkpoint
 from streamsvm.run.fleet import NO_KEY, Ending
 from streamsvm.run.runner import Listener, Runner
 from streamsvm.web.server import HEADERS, LocalServer, new_token
@@ -60,7 +60,7 @@ class LivePages(Listener):
             Route("/accept", self._accept, methods=["POST"]),
             Route("/metrics", self._measure),
         ]
-        server = LocalServer(self._listener, routes, ["/metrics"], state and _token(Path(state)))
+        server = LocalServer(self._listener, routes, ["/metrics"], state and _token(state))
         with server.in_background():
             yield server.address
 
@@ -140,9 +140,8 @@ class LivePages(Listener):
         return Response(text, media_type=CONTENT_TYPE_LATEST, headers=HEADERS)
 
 
-def _token(folder: Path) -> str:
-    folder.mkdir(0o700, parents=True, exist_ok=True)
-    (kept := folder / TOKEN_FILE).touch(0o600)
+def _token(state: str) -> str:
+    (kept := checkpoint.made(state) / TOKEN_FILE).touch(0o600)
     if not kept.stat().st_size:
         kept.write_text(new_token())
     return kept.read_text().strip()

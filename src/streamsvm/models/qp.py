@@ -18,8 +18,6 @@ from streamsvm.models.base import KernelModel
 from streamsvm.models.svr_trace import Move, MoveRecorder
 from streamsvm.one_row import Row
 
-MOST_JOBS = 256
-
 
 class QPModel(KernelModel[QPSolver]):
     """Rows with targets and weights, and the exact solution for them."""
@@ -120,7 +118,7 @@ class QPModel(KernelModel[QPSolver]):
 
     def _stream(self, table: Floats, targets: Floats, sample_weight: Any, jobs: int = 1) -> Floats:
         boxes = self._boxes(checked_weights(sample_weight, len(targets)))
-        if checks.whole("jobs", jobs, 1, MOST_JOBS) == 1 or self.window is None:
+        if checks.whole("jobs", jobs, 1, checks.MOST_JOBS) == 1 or self.window is None:
             return self._learn(table, targets, *boxes)
         parts = self._parts(table, targets, *boxes)
         return np.concatenate([many.stream_on_cores(self._solver, part, jobs) for part in parts])

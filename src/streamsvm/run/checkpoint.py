@@ -81,8 +81,7 @@ class Checkpoints:
 @contextlib.contextmanager
 def opened(folder: str, request: Request) -> Iterator[Checkpoints]:
     """Hold a state folder against other processes, if it was made by the same request."""
-    path = Path(folder)
-    path.mkdir(parents=True, exist_ok=True, mode=0o700)
+    path = made(folder)
     try:
         held = lock(path).acquire()
     except filelock.Timeout:
@@ -93,6 +92,13 @@ def opened(folder: str, request: Request) -> Iterator[Checkpoints]:
         for draft in path.glob(f".*{UNFINISHED}"):
             draft.unlink()
         yield Checkpoints(path, request)
+
+
+def made(folder: str) -> Path:
+    """Return the path of a state folder. A new one is for its owner alone."""
+    path = Path(folder)
+    path.mkdir(0o700, parents=True, exist_ok=True)
+    return path
 
 
 def lock(folder: Path) -> filelock.BaseFileLock:

@@ -25,7 +25,6 @@ from streamsvm import checks
 from streamsvm.core.slices import one_thread
 from streamsvm.run import signals
 
-MOST_JOBS = 256
 ATTEMPTS = 5
 SNAPSHOT_SECONDS, SNAPSHOT_SHARE = 5.0, 0.1
 """Snapshots are this far apart, or further if they would take over this share of the time."""
@@ -215,10 +214,10 @@ def _serve(pipe: Connection) -> None:
 
 @contextlib.contextmanager
 def opened(
-    resident: Any, jobs: int = 1, scheduler: str | None = None, most: int = MOST_JOBS
+    resident: Any, jobs: int = 1, scheduler: str | None = None, most: int = checks.MOST_JOBS
 ) -> Iterator[list[Executor]]:
     """Yield an executor for each of `jobs` cores or each worker of a cluster, up to `most`."""
-    count = min(checks.whole("jobs", jobs, 1, MOST_JOBS), most)
+    count = min(checks.whole("jobs", jobs, 1, checks.MOST_JOBS), most)
     with contextlib.ExitStack() as stack:
         new: Callable[[Any], Executor] = ProcessExecutor if count > 1 else Executor
         if scheduler:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from streamsvm import checks
 from streamsvm.monitor.job import MonitorJob
 from streamsvm.rows import Rows
 from streamsvm.run import checkpoint, executors, signals
@@ -133,7 +134,7 @@ class TableRun:
     def runner(self, source: TableSource, job: Job) -> Runner:
         """Start the executors, open the result files, and return the runner of them all."""
         request, table, keyed = self.request, self.table, self.key is not None
-        most = executors.MOST_JOBS if keyed else 1
+        most = checks.MOST_JOBS if keyed else 1
         workers = executors.opened(Jobs(job, keyed), request.jobs, request.scheduler, most)
         self._prepare(source, job)
         fleet = self._fleet = Fleet(self.stack.enter_context(workers), self.trained.seeds)

@@ -20,6 +20,7 @@ from streamsvm.saving import model_file
 from streamsvm.saving.serialiser import to_tree
 from streamsvm.tables import Table
 from streamsvm.tables.errors import listed, quoted
+from streamsvm.tables.names import folded
 
 KIND = "models"
 _COMMANDS = {"Monitor": "monitor", "Forecaster": "forecast", "DirectionForecaster": "forecast"}
@@ -66,9 +67,9 @@ class Origin:
         layout, found = self.layout, list(chosen)
         if layout.names is not None:
             found = self._found(table, layout.names, barred)
-            known = set() if named else set(map(_folded, layout.unused))
+            known = set() if named else set(map(folded, layout.unused))
             others = [table.names[j] for j in chosen if j not in found]
-            if extra := [name for name in others if _folded(name) not in known]:
+            if extra := [name for name in others if folded(name) not in known]:
                 remedy = "Leave out --features" if named else "Name them in --ignore"
                 raise InputError(
                     f"The model in {self.path} was not trained on {listed(extra)}. "
@@ -101,7 +102,7 @@ class Origin:
 
     def require_target(self, name: str) -> None:
         """Refuse to predict another column than the models learned to."""
-        if (own := self.layout.target) is not None and _folded(own) != _folded(name):
+        if (own := self.layout.target) is not None and folded(own) != folded(name):
             raise InputError(
                 f"The model in {self.path} predicts {quoted(own)}, not {quoted(name)}. "
                 "Name that column as the label, or train a new model."
@@ -114,14 +115,14 @@ class Origin:
         return self.kind == "DirectionForecaster"
 
     def _found(self, table: Table, names: list[str], barred: Collection[int]) -> list[int]:
-        places = {_folded(name): j for j, name in enumerate(table.names)}
+        places = {folded(name): j for j, name in enumerate(table.names)}
         exact = {name: j for j, name in enumerate(table.names)}
-        if missing := [name for name in names if _folded(name) not in places]:
+        if missing := [name for name in names if folded(name) not in places]:
             raise InputError(
                 f"The model in {self.path} needs {listed(missing)}, but the input has only "
                 f"{listed(table.names)}. Add or rename the columns, or train a new model."
             )
-        found = [exact.get(name, places[_folded(name)]) for name in names]
+        found = [exact.get(name, places[folded(name)]) for name in names]
         if taken := [table.names[j] for j in found if j in barred or j in table.time]:
             raise InputError(
                 f"The model in {self.path} needs {listed(taken)} among its inputs. Name it in no "
@@ -242,7 +243,3 @@ def _require_writable(path: Path) -> None:
         raise InputError(
             f"Cannot write {path}: {error.strerror}. Choose another --save-model."
         ) from None
-
-
-def _folded(name: str) -> str:
-    return name.strip().casefold()

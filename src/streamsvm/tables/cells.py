@@ -1,7 +1,6 @@
 """What a single cell looks like, for deciding a layout."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
 from streamsvm.tables.numbers import GAPS, is_number
@@ -51,8 +50,3 @@ def trimmed(row: Sequence[str]) -> list[str]:
     while cells and not cells[-1]:
         cells.pop()
     return cells
-
-
-def folded(name: str) -> str:
-    """Return a name in the form in which names are compared."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())

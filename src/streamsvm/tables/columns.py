@@ -15,11 +15,11 @@ from streamsvm.tables.cells import (
     TEXT,
     TIME,
     TIME_NAME,
-    folded,
     kind_of,
 )
 from streamsvm.tables.errors import TableError, quoted
 from streamsvm.tables.layout import Layout
+from streamsvm.tables.names import folded
 from streamsvm.tables.options import DECIMALS, ReadOptions
 from streamsvm.tables.stored import Number
 

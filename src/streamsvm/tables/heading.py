@@ -9,11 +9,11 @@ from streamsvm.tables.cells import (
     TEXT,
     TIME,
     TIME_NAME,
-    folded,
     kind_of,
     trimmed,
 )
 from streamsvm.tables.errors import TableError, quoted, require_width
+from streamsvm.tables.names import folded
 from streamsvm.tables.records import Records
 
 TOP = 120

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from streamsvm.tables.cells import folded
 from streamsvm.tables.errors import TableError, listed, quoted
+from streamsvm.tables.names import folded
 
 
 @dataclass

@@ -16,10 +16,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamsvm.rows import groups
-from streamsvm.tables.cells import EMPTY, NUMBER, folded
+from streamsvm.tables.cells import EMPTY, NUMBER
 from streamsvm.tables.columns import decide_kinds
 from streamsvm.tables.errors import TableError, listed, quoted
 from streamsvm.tables.layout import Layout
+from streamsvm.tables.names import folded
 from streamsvm.tables.order import PIECE, Steps, part
 from streamsvm.tables.resuming import from_start
 from streamsvm.tables.rows import CellRows

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import partial
 from itertools import islice, repeat
 from typing import Any
 
@@ -23,7 +22,7 @@ from streamsvm.tables.long import LongFeed, LongFile
 from streamsvm.tables.numbers import is_number
 from streamsvm.tables.options import ReadOptions
 from streamsvm.tables.order import Steps
-from streamsvm.tables.resuming import all_rows, resume_rows
+from streamsvm.tables.resuming import all_rows, converter_of, resume_rows, scan_of
 from streamsvm.tables.rows import CellRows, RowReader
 from streamsvm.tables.source import Source
 from streamsvm.tables.structure import find_structure, sample
@@ -67,7 +66,7 @@ def open_table(
         else:
             rows, notes = resume_rows(source, feed, resume)
             backwards = "given" in resume
-        converter = Converter(rows.layout, options.missing, rows.gaps, _scan(source, rows.layout))
+        converter = converter_of(source, rows.layout, rows.gaps)
         table = _kind_of_table(options, rows.lines.feed.live, backwards)(rows, converter, source)
         stack.enter_context(table).begin(resume)
         if backwards and options.tags is None:
@@ -79,7 +78,7 @@ def open_table(
 
 def _decide_columns(layout: Layout, lines: Lines, source: Source) -> CellRows:
     """Complete a layout from the first rows, which are returned, or if in doubt from all rows."""
-    options, scan = source.options, _scan(source, layout)
+    options, scan = source.options, scan_of(source, layout)
     reader = RowReader(lines, layout, Gaps())
     text = sample(lines, with_cut=layout.format != "libsvm")  # where half a line is an error
     records = reader.split(text[layout.preamble - lines.used :], layout.preamble + 1)
@@ -130,10 +129,6 @@ def _find_late_numbers(layout: Layout, scan: Scan) -> None:
     layout.unproven = [j for j in layout.unproven if layout.kinds[j] != NUMBER]
 
 
-def _scan(source: Source, layout: Layout) -> Scan | None:
-    return None if source.is_pipe else partial(all_rows, source, layout)
-
-
 def _kind_of_table(options: ReadOptions, live: bool, backwards: bool) -> type[Table]:
     if options.tags is not None:
         return LongFeed if live else LongFile
@@ -146,7 +141,7 @@ def _turns_round(layout: Layout, first: CellRows, source: Source) -> bool:
     """Tell whether a wide file runs newest first, and if so mark the counters that count down."""
     if not layout.time or source.options.tags is not None:
         return False
-    converter = Converter(layout, source.options.missing, Gaps(), _scan(source, layout))
+    converter = converter_of(source, layout, Gaps())
     by = None if source.by is None else layout.index(source.by)
 
     def steps_in(batches: Iterable[CellRows]) -> Steps:

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from streamsvm.tables.cells import folded
 from streamsvm.tables.errors import TableError, listed
 from streamsvm.tables.feeds import Feed
 from streamsvm.tables.gaps import Gaps
 from streamsvm.tables.layout import Layout
 from streamsvm.tables.lines import Lines
+from streamsvm.tables.names import folded
 from streamsvm.tables.rotation import GONE, Chain, FollowFeed, follow_from
 from streamsvm.tables.rows import CellRows, RowReader
 from streamsvm.tables.source import Source
 from streamsvm.tables.structure import SAMPLE_LINES, find_structure
+from streamsvm.tables.values import Converter, Scan
 
 REMEDY = "Give the same input, or start anew with another --state."
 
@@ -39,6 +41,16 @@ def all_rows(source: Source, layout: Layout) -> Iterator[Iterable[CellRows]]:
     with closing(source.open()) as feed:
         reader = from_start(feed, source, layout)
         yield batches()
+
+
+def scan_of(source: Source, layout: Layout) -> Scan | None:
+    """Return a way to read all rows again, unless the input is a pipe."""
+    return None if source.is_pipe else partial(all_rows, source, layout)
+
+
+def converter_of(source: Source, layout: Layout, gaps: Gaps) -> Converter:
+    """Return what makes numbers and times of an input's cells, and counts its gaps in `gaps`."""
+    return Converter(layout, source.options.missing, gaps, scan_of(source, layout))
 
 
 def resume_rows(source: Source, feed: Feed, saved: dict[str, Any]) -> tuple[RowReader, list[str]]:

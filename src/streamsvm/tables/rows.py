@@ -4,12 +4,13 @@ import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from streamsvm.tables.cells import TEXT, folded, is_value, kind_of, trimmed
+from streamsvm.tables.cells import TEXT, is_value, kind_of, trimmed
 from streamsvm.tables.errors import MAX_ROW_LINES, TableError, listed, quoted
 from streamsvm.tables.gaps import Gaps
 from streamsvm.tables.heading import header_cells
 from streamsvm.tables.layout import Layout
 from streamsvm.tables.lines import Lines
+from streamsvm.tables.names import folded
 from streamsvm.tables.records import Records, split_delimited, split_json, split_sparse, split_typed
 
 _SUMMARIES = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}

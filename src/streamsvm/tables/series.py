@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable
 from itertools import groupby, pairwise
 from typing import Any
 
-from streamsvm.tables.cells import EMPTY, NUMBER, TEXT, folded
+from streamsvm.tables.cells import EMPTY, NUMBER, TEXT
 from streamsvm.tables.errors import TableError, listed, quoted
 from streamsvm.tables.layout import Layout
+from streamsvm.tables.names import folded
 from streamsvm.tables.rows import CellRows
 
 _TAG_NAME = re.compile(

@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Collection, Generator, Iterator, Sequence
-from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,7 +13,7 @@ from streamsvm.tables.layout import Layout
 from streamsvm.tables.lines import Lines
 from streamsvm.tables.notes import describe_layout
 from streamsvm.tables.order import PIECE, Spool, Steps
-from streamsvm.tables.resuming import REMEDY, all_rows
+from streamsvm.tables.resuming import REMEDY, all_rows, converter_of
 from streamsvm.tables.rows import CellRows, RowReader
 from streamsvm.tables.series import SeriesCheck
 from streamsvm.tables.source import Source
@@ -146,9 +145,8 @@ class Table:
         if self.live:
             self._series = check
             return
-        scan = partial(all_rows, self._source, layout)
-        converter = Converter(layout, self._source.options.missing, Gaps(), scan)
-        with scan() as batches:
+        converter = converter_of(self._source, layout, Gaps())
+        with all_rows(self._source, layout) as batches:
             for rows in batches:
                 check.add(rows, converter.times(rows, rows.columns())[0].tolist())
                 if check.settled:

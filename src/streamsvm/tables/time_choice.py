@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from streamsvm import times
-from streamsvm.tables.cells import CLOCK, COUNTER, NUMBER, TEXT, TIME, TIME_NAME, folded
+from streamsvm.tables.cells import CLOCK, COUNTER, NUMBER, TEXT, TIME, TIME_NAME
 from streamsvm.tables.columns import Columns
 from streamsvm.tables.errors import TableError, quoted
 from streamsvm.tables.layout import Layout
+from streamsvm.tables.names import folded
 from streamsvm.tables.options import DATE_ORDERS, ReadOptions
 from streamsvm.tables.time_reading import seconds, values_of
 from streamsvm.times import DAY, Seconds

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from streamsvm import times
-from streamsvm.tables.cells import CLOCK, NUMBER, SERIES, folded
+from streamsvm.tables.cells import CLOCK, NUMBER, SERIES
 from streamsvm.tables.columns import Columns
 from streamsvm.tables.layout import Layout
+from streamsvm.tables.names import folded
 from streamsvm.tables.time_choice import PART_NAMES, one_way, plain_name
 from streamsvm.tables.time_reading import UNITS, from_numbers, values_of
 from streamsvm.times import DAY, Seconds
