@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from streamsvm.core.buffers import Floats
     from streamsvm.tables.table import Table
 
-_BATCH = 4096
+BATCH = 4096
 _REASONS = {"text": "text", "time": "times", "counter": "row counters", "empty": "empty"}
 _REASONS |= {"series": "series numbers", "clock": "the time in another form"}
 
@@ -234,7 +234,7 @@ def read_timed(table: "Table", numbers: Sequence[int]) -> "tuple[Floats, list[st
     import numpy as np
 
     parts, times = [np.empty((0, len(numbers)))], list[str]()
-    while (batch := table.read(_BATCH, numbers)) is not None:
+    while (batch := table.read(BATCH, numbers)) is not None:
         parts.append(batch.values)
         times += batch.times or []
     return np.concatenate(parts), times or None

@@ -10,6 +10,7 @@ from streamsvm import tables
 from streamsvm.cli import options
 from streamsvm.cli.messages import run_with_progress, say
 from streamsvm.cli.reading import (
+    BATCH,
     angle_features,
     choose_columns,
     describe,
@@ -29,8 +30,6 @@ if TYPE_CHECKING:
     from streamsvm.tables import Table
 
 Command = Callable[..., None]
-
-_BATCH = 4096
 
 
 def _grid_option(name: str, number: options.Number, default: str) -> Callable[[Command], Command]:
@@ -158,7 +157,7 @@ def _first_rows(table: "Table", columns: list[int], label: int, most: int) -> tu
     from streamsvm.rows import Rows
 
     text, batches = [j for j in columns if j in table.text], []
-    while (batch := table.read(_BATCH, [*columns, label], text=text)) is not None:
+    while (batch := table.read(BATCH, [*columns, label], text=text)) is not None:
         batches.append(batch)
     values = np.concatenate([np.empty((0, len(columns) + 1)), *(batch.values for batch in batches)])
     times = [batch.at for batch in batches if batch.at is not None]
