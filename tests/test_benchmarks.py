@@ -89,6 +89,13 @@ def test_the_batch_suites_run_and_an_estimate_is_labelled(capsys):
     assert "200 refits is estimated from 2 of them" in output
 
 
+def test_the_suite_of_forecaster_calls_runs(capsys):
+    main(["--quick", "--only", "forecast_calls"])
+    output = capsys.readouterr().out
+    assert output.count("| correct a label") == 3
+    assert output.count(" MB |") == 5
+
+
 def test_the_forecast_suite_shows_the_main_sets_apart(tmp_path):
     for name in ("debutanizer", "mine"):
         write_set(tmp_path / f"{name}.csv", 140)

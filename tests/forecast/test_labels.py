@@ -98,6 +98,27 @@ def test_a_resting_member_is_recalled_when_the_plant_changes():
     assert model.summary()["members"]["rbf 0.2/d, 100 rows"] > 0.9
 
 
+def test_a_costly_member_learns_in_batches_until_the_newest_rows_matter():
+    rng, model = np.random.default_rng(0), Forecaster(lags=0)
+    inputs = rng.normal(size=(1000, 5))
+    y = np.sin(2 * inputs[:, 0]) * inputs[:, 1] + np.cos(inputs[:, 2:].sum(axis=1))
+    y[900:] = 5 + inputs[900:, 2]
+    lacking = []
+    for row in range(1000):
+        model.stream(inputs[row : row + 1], y[row : row + 1])
+        if row >= 600 and (long := model._engine.pool[0]):
+            lacking.append(row + 1 - len(long.solver))
+    assert 40 < max(lacking) <= 0.08 * 900 + 50
+    assert model.summary()["members"]["rbf 0.2/d, 100 rows"] > 0
+
+
+def test_a_window_too_long_to_solve_is_cut_with_a_warning(caplog):
+    model = Forecaster(window=100_000)
+    model.stream(X[:20], Y[:20])
+    assert "rbf 1/d, 10000 rows" in model.summary()["members"]
+    assert "the newest 10,000 are used" in caplog.text
+
+
 def test_correcting_a_young_model_gives_the_one_that_never_erred():
     y = Y[:200].copy()
     y[150] += 9

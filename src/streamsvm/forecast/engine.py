@@ -3,6 +3,7 @@
 import dataclasses
 import heapq
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from streamsvm.forecast.blend import Blend, Guess
 from streamsvm.forecast.design import FeatureDesign
 from streamsvm.forecast.history import History
 from streamsvm.forecast.intervals import SLOTS, Intervals
-from streamsvm.forecast.pool import PLAIN, Learner, Member
+from streamsvm.forecast.pool import PLAIN, SHORT, Learner, Member
 
 FIRST_FIT, WARMUP = 4, 6
 """The labels of the first fit, and the predictions that are then scored before one is given."""
@@ -31,7 +32,11 @@ STRAIN = 8
 
 REVIEW, RECALL = 50, 5
 """After each so many labels, a member that is far behind rests; and a plain one is solved again if
-it is missed. All return at the next rebuild that falls due."""
+it is missed. All return at the next rebuild."""
+
+COSTLY, LONG, BATCH = 128, 2000, 0.08
+"""A member with so many Support rows learns in batches, if it has so many rows or the short member
+rests. It is solved again once it lacks this share of its rows."""
 
 REPLAYED = 256
 """To make an engine again, this many of the newest labels are predicted again, to judge members."""
@@ -214,20 +219,35 @@ class Engine:
             self._rebuild(keeping=None if outgrown else plan)
             return
         for each in self.pool:
-            if each and newer < each.member.window:
+            if each and newer < each.member.window and not self._learns_in_batches(each):
                 each.learn(plan, row, self._raw[0], self._z[0], y)
         if (schedule.due - schedule.learned) % RECALL == 0:
-            self._review(plan, rest=(schedule.due - schedule.learned) % REVIEW == 0)
+            self._review(plan, fully=(schedule.due - schedule.learned) % REVIEW == 0)
 
-    def _review(self, plan: FeatureDesign, rest: bool) -> None:
-        """Recall the plain members that are missed and, with `rest`, rest those far behind."""
+    def _review(self, plan: FeatureDesign, fully: bool) -> None:
+        """Recall plain members that are missed; `fully`, also rest losers and teach batches."""
         working = [k for k, each in enumerate(self.pool) if each]
-        for k, member in enumerate(self.settings.members):
-            if k in working:
-                if rest and self.blend.is_far_behind(k, working):
-                    self.pool[k] = None
-            elif member.sees == PLAIN and self.blend.is_missed(k, working):
+        for k, (member, each) in enumerate(zip(self.settings.members, self.pool, strict=True)):
+            if each is None:
+                solve = member.sees == PLAIN and self.blend.is_missed(k, working)
+            elif fully and self.blend.is_far_behind(k, working):
+                solve, self.pool[k] = False, None
+            else:
+                solve = fully and self._has_a_batch(each)
+            if solve:
                 self._solve(plan, self.window()[-member.window :], [k])
+
+    def _learns_in_batches(self, each: Learner) -> bool:
+        """Say whether a member's updates cost much, and the newest rows would tell it little."""
+        if not self.settings.pooled or each.solver.now.m < COSTLY:
+            return False
+        return self.pool[SHORT] is None or len(each.solver) > LONG
+
+    def _has_a_batch(self, each: Learner) -> bool:
+        """Say whether a member lacks so many rows that it is time to solve it again."""
+        ids = self.history.table[ID, self.window()[-each.member.window :]].astype(np.int64)
+        lacking = np.count_nonzero(~np.isin(ids, each.solver.ids))
+        return bool(lacking > BATCH * len(ids) * self._learns_in_batches(each))
 
     def _period(self) -> int:
         """Return the number of labels until the next rebuild."""
@@ -241,7 +261,7 @@ class Engine:
         return rows[self.history.table[ID, rows].searchsorted(self.schedule.oldest) :]
 
     def _rebuild(self, keeping: FeatureDesign | None = None) -> None:
-        """Choose a design and solve the members; or keep a design's features, and who works."""
+        """Choose a design, or only new scales and weights for one, and solve the members."""
         settings, history = self.settings, self.history
         if not len(rows := self.window()):
             return
@@ -249,18 +269,13 @@ class Engine:
             self.design = design.rescaled(history, rows, keeping, settings.pooled)
         else:
             self.design = design.fit(history, rows, settings.lags, settings.held, settings.pooled)
-        members = [
-            k
-            for k, member in enumerate(settings.members)
-            if not keeping or self.pool[k] or member.sees == PLAIN
-        ]
         self.pool = [None] * len(settings.members)
-        self._solve(self.design, rows, members)
+        self._solve(self.design, rows, range(len(self.pool)))
         self.intervals.keep_to(history.table[Y, history.labelled()])
         self.schedule.strained = 0
         self._after_loading()
 
-    def _solve(self, plan: FeatureDesign, rows: Ints, members: list[int]) -> None:
+    def _solve(self, plan: FeatureDesign, rows: Ints, members: Iterable[int]) -> None:
         """Solve some members from scratch, on the rows at these positions."""
         history, errors = self.history, np.nan_to_num(self.blend.slow).tolist()
         ids, y = history.table[ID, rows].astype(np.int64), history.table[Y, rows]

@@ -1,6 +1,7 @@
 """A streaming regressor for raw plant data, with nothing to tune."""
 
 import copy
+import logging
 import math
 from collections.abc import Hashable, Iterable
 from datetime import timedelta
@@ -28,6 +29,9 @@ from streamsvm.threads import ctrl_c_deferred
 
 LEAST_WINDOW, MOST_WINDOW, MOST_IN_DURATION = 2, 100_000, 4000
 MOST_LAGS, MOST_STEPS = 1000, 100_000
+
+MOST_LEARNED = 10_000
+"""A longer window holds only so many rows, as a kernel's memory grows with the square of them."""
 
 KEPT_LABELS = 4000
 """At least this many of the newest labels are kept, in which to find seasons."""
@@ -77,7 +81,8 @@ class Forecaster(Saveable):
     horizon : int
         Row t is predicted from the labels up to row t − horizon.
     window : int, str or timedelta
-        The labelled rows to learn from: a count, or a duration such as "14d" (at most 4,000 rows).
+        The labelled rows to learn from: a count (at most 10,000 are used), or a duration such as
+        "14d" (at most 4,000).
     coverage : float
         The share of labels that the intervals should hold.
     max_waiting : int
@@ -133,6 +138,7 @@ class Forecaster(Saveable):
             lags = checks.whole("lags", lags, 0, MOST_LAGS)
         horizon = checks.whole("horizon", horizon, 1, MOST_STEPS)
         rows, span = clock.window(window, LEAST_WINDOW, MOST_WINDOW, MOST_IN_DURATION)
+        rows = _within_reach(rows)
         coverage = checks.number("coverage", coverage, 0, 1, strict=True)
         self._parameters = {
             "lags": lags,
@@ -370,7 +376,8 @@ class Forecaster(Saveable):
     def _after_loading(self) -> None:
         if not (settings := self._engine.settings).members:  # migrated: it brings only its rows
             fixed = (self._parameters[name] for name in ("C", "epsilon", "gamma"))
-            self._engine.settings = settings._replace(members=_members(settings.rows, *fixed))
+            rows = _within_reach(settings.rows)
+            self._engine.settings = settings._replace(rows=rows, members=_members(rows, *fixed))
 
     def _before_saving(self) -> None:
         self._current()  # so that a forgotten row is in no member
@@ -457,6 +464,14 @@ class Forecaster(Saveable):
         if start > stop:
             raise InputError(f"`between` ends before it starts: {first!r} to {last!r}. Swap them.")
         return ~((times < start) | (times > stop) | np.isnan(times))
+
+
+def _within_reach(rows: int) -> int:
+    if rows > MOST_LEARNED:
+        logging.getLogger("streamsvm").warning(
+            f"A window of {rows:,} rows is too long to solve; the newest {MOST_LEARNED:,} are used."
+        )
+    return min(rows, MOST_LEARNED)
 
 
 def _members(rows: int, C: Any, epsilon: Any, gamma: Any) -> list[Member]:

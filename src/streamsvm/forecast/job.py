@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from operator import add
 from typing import Any, NamedTuple
 
@@ -58,7 +58,7 @@ class Tally:
     simple_error_sums: list[float] = field(default_factory=lambda: [0.0] * len(RULES))
 
     def __add__(self, other: "Tally") -> "Tally":
-        total = Tally(*map(add, astuple(self), astuple(other)))
+        total = Tally(**{name: own + getattr(other, name) for name, own in vars(self).items()})
         total.simple_error_sums = list(map(add, self.simple_error_sums, other.simple_error_sums))
         return total
 

@@ -31,6 +31,7 @@ boxes or the bank of boxes."""
 MENDED_SINGLY = 64
 """If a correction changes more rows of a member than this, solving it again is quicker."""
 
+SHORT = 1  # the place in the pool of the member that follows drift
 WHOLE_PERIODS = 5  # the first seasonal features, which use no recent label
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import pickle
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -164,10 +165,17 @@ class Jobs:
 
     def _own(self, key: str) -> Job:
         self._require_memory()
-        if key in self._shared or key not in self._jobs:
+        if key not in self._jobs:
+            self._jobs[key] = pickle.loads(self._packed_template)
+        elif key in self._shared:
             self._shared.discard(key)
-            self._jobs[key] = copy.deepcopy(self._jobs.get(key, self._template))
+            self._jobs[key] = copy.deepcopy(self._jobs[key])
         return self._jobs[key]
+
+    @functools.cached_property
+    def _packed_template(self) -> bytes:
+        """Unpacking this takes a third of the time of a deep copy."""
+        return pickle.dumps(self._template)
 
     def _require_memory(self) -> None:
         self._served += 1
