@@ -71,6 +71,18 @@ def test_high_and_low_go_the_short_way_round(usual, turn, side):
     assert sentence(event).startswith(f"vane was {side} ")
 
 
+@pytest.mark.parametrize("usual", [0, 20, 135, 300])
+@pytest.mark.parametrize("turn", [-70, 70, 160])
+def test_an_angles_own_fault_leaves_its_expected_value_alone(usual, turn):
+    rng = np.random.default_rng(0)
+    X = np.c_[usual + 3 * rng.normal(size=620), rng.normal(size=620)]
+    X[600:, 0] += turn
+    verdicts = Monitor(angles=[0]).stream(X % 360)
+    assert verdicts.alarm[600:].all()
+    # After a jump, the expected value keeps the noise of the last row before it.
+    assert np.abs((verdicts.expected[600:, 0] - usual + 180) % 360 - 180).max() < 5 * 3
+
+
 def test_a_lasting_turn_stays_open_until_the_vane_returns():
     rows, monitor = northerly(3000), Monitor(angles=[1])
     rows.loc[1000:1999, "vane"] += 90

@@ -297,6 +297,8 @@ class Monitor(Saveable):
         context = np.isin(fixed.owners(), named).astype(np.int64)
         if context.all():
             raise InputError("Every column is context, so none is left to watch. Name fewer.")
+        for sine, cosine in enumerate(fixed.angles, count - len(fixed.angles)):
+            context[cosine] = context[cosine] or -sine
         self._watcher, self._sensors = Watcher(settings, context), fixed
         self._log = Log(self.names, np.zeros(own, np.int64))
         self._after_loading()

@@ -34,7 +34,10 @@ _SOURCE = list(SOURCE)
 
 
 def allocate(context: Any, lags: int, step: float, window: int) -> Normal:
-    """Return a state that knows nothing, for rows `step` seconds apart, or NaN if untimed."""
+    """Return a state that knows nothing, for rows `step` seconds apart, or NaN if untimed.
+
+    `context` is 1 for such a column, minus the column of its sine for a watched angle, or else 0.
+    """
     D, timed = len(context), 0 < step <= expected.WEEK / 2 and len(context) <= WIDE
     F = 1 + D * (1 + 2 * timed + (1 + lags if lags else 0))
     buffers.require_memory(6 * F * F, window)
@@ -56,7 +59,7 @@ def allocate(context: Any, lags: int, step: float, window: int) -> Normal:
     now.seasons, now.step, now.next_row = 2 * timed, step, -1
     now.day_slots = now.week_slot = days
     normal.features[0] = normal.weights[:, range(D), range(1, D + 1)] = 1.0
-    normal.sensors["context"] = context
+    normal.sensors["context"], normal.sensors["sine"] = context > 0, -context.clip(max=0)
     normal.channels["above"] = normal.channels["below"] = np.inf
     return normal
 
@@ -194,6 +197,10 @@ def _solve(normal: Normal, sums: Floats) -> None:
     for kind, size in enumerate(sizes):
         if kind == 0 or size > sizes[kind - 1]:
             P = np.linalg.solve(R[:size, :size], np.eye(size, D)).T
+            for cosine in np.flatnonzero(sensors["sine"]):  # one fault moves both parts of an angle
+                pair = [cosine, sensors["sine"][cosine]]
+                covariance_left = np.linalg.inv(P[pair][:, pair])
+                P[pair] = covariance_left @ P[pair] / covariance_left.diagonal()[:, None]
         weights, left = normal.weights[kind], P.diagonal() ** -0.5
         weights[:, 1 : size + 1] = P * per_spread[:size] * (moving * own * left**2)[:, None]
         weights[range(D), range(1, D + 1)] = 1.0

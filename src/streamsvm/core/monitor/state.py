@@ -79,6 +79,7 @@ NORMAL = scalars(
 
 SENSOR = scalars(
     context=np.int64,
+    sine=np.int64,  # of an angle's cosine: the column of its sine; else 0
     watched=np.int64,  # neither context, nor short of readings
     centre=np.float64,
     unit=np.float64,  # 0 until a constant column first moves

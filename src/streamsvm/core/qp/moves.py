@@ -20,7 +20,7 @@ after a rough start or rounding has left them off, and Σθ to the right-hand si
 import numpy as np
 
 from streamsvm.core import cholesky
-from streamsvm.core.jit import jit_inline
+from streamsvm.core.jit import jit_inline, jit_pasted
 from streamsvm.core.qp import state, support, watch
 from streamsvm.core.qp.margins import flush, hold_column, margin, piece, place
 from streamsvm.core.qp.state import ALIGNING, NONE, State
@@ -71,7 +71,7 @@ def begin_aligning(s: State, off: float) -> None:
     cholesky.forward(s.support.R, wc)
 
 
-@jit_inline
+@jit_pasted
 def move(s: State) -> None:
     """Step to the next event and act on it. Cost: m² + m × watched, and a kernel column."""
     now, c = s.now[0], s.now[0].driven

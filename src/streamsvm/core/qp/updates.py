@@ -10,7 +10,7 @@ import numpy as np
 
 from streamsvm.core import kernels
 from streamsvm.core.buffers import BUDGET, DONE, FULL, PAUSED, Floats, Scalars
-from streamsvm.core.jit import jit, jit_inline
+from streamsvm.core.jit import jit, jit_inline, jit_pasted
 from streamsvm.core.kernels import Kernel
 from streamsvm.core.qp import support, watch
 from streamsvm.core.qp.margins import interval, place
@@ -81,7 +81,7 @@ def predict_one(
     return np.nan if now.empty else dot(k[: now.n], theta) + (now.b + now.b_offset) + now.centre
 
 
-@jit_inline
+@jit_pasted
 def _arrive(s: State, x: Floats, y: float, lower: float, upper: float) -> float:
     """Add a row with θ = 0, mark the one that it pushes out, and return its prediction."""
     now, rows, c = s.now[0], s.rows, s.now[0].n
