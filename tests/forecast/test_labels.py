@@ -5,7 +5,7 @@ import copy
 import numpy as np
 import pytest
 
-from streamsvm import Forecaster
+from streamsvm import Forecaster, load
 from streamsvm.forecast.engine import MOST_MENDED
 from tests.samples import assert_same, plant
 
@@ -79,6 +79,39 @@ def test_a_correction_in_place_reaches_every_row_of_every_member(row, seasonal):
         np.testing.assert_allclose(ours.predict(points), theirs.predict(points), atol=1e-6)
 
 
+@pytest.mark.parametrize("first", ["forget", "far", "many"])
+def test_a_save_between_revisions_changes_nothing(tmp_path, first):
+    results = []
+    for save in (False, True):
+        model = Forecaster(lags=2)
+        model.stream(X[:400], Y[:400])
+        if first == "forget":
+            model.forget(100)
+        for row in {"forget": [], "far": [100], "many": range(MOST_MENDED + 1)}[first]:
+            model.label(row, Y[row] + (20 if first == "far" else 0.5))
+        if save:
+            model.save(tmp_path / "m")
+            model = load(tmp_path / "m")
+        model.label(390, Y[390] + 1)
+        results.append(model.stream(X[400:420], Y[400:420]))
+    assert_same(*results)
+
+
+def test_a_correction_reaches_a_member_that_awaits_its_batch(monkeypatch):
+    monkeypatch.setattr("streamsvm.forecast.engine.COSTLY", 0)
+    monkeypatch.setattr("streamsvm.forecast.engine.LONG", 0)
+    model = Forecaster(lags=0, window=200)
+    model.stream(X[:470], Y[:470])
+    engine = model._engine
+    before = engine.pool[0].solver.problem()
+    row = before.ids[0]
+    assert row < engine.window()[0]
+    model.label(row, Y[row] + 1)
+    assert model._current() is engine
+    moved = engine.pool[0].solver.problem().y[0] - before.y[0]
+    assert moved * engine.pool[0].unit == pytest.approx(1)
+
+
 def test_a_label_finds_the_last_row_by_its_time_even_if_times_step_back():
     times = np.random.default_rng(0).normal(10.0 * np.arange(200), 15.0)
     model = Forecaster()
@@ -117,6 +150,16 @@ def test_a_window_too_long_to_solve_is_cut_with_a_warning(caplog):
     model.stream(X[:20], Y[:20])
     assert "rbf 1/d, 10000 rows" in model.summary()["members"]
     assert "the newest 10,000 are used" in caplog.text
+
+
+def test_every_label_of_a_window_that_was_cut_can_be_revised(monkeypatch):
+    monkeypatch.setattr("streamsvm.forecast.forecaster.MOST_LEARNED", 50)
+    monkeypatch.setattr("streamsvm.forecast.forecaster.KEPT_LABELS", 100)
+    model = Forecaster(lags=2, window=600)
+    model.stream(X[:700], Y[:700])
+    model.label(100, Y[100] + 1)
+    assert model.forget(101) == 1
+    assert model.summary()["rows"]["learned"] == 50
 
 
 def test_correcting_a_young_model_gives_the_one_that_never_erred():

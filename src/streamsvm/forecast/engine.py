@@ -153,11 +153,11 @@ class Engine:
             return False
         if max(abs(old - plan.y_centre), abs(y - plan.y_centre)) > scales.FAR * plan.y_scale:
             return False
-        rows = self.window()
-        rows = rows[rows >= position]  # no earlier row has this label in a feature
+        labelled = self.history.labelled()  # one that awaits a batch holds rows past the window
+        rows = labelled[labelled >= position]  # no earlier row has this label in a feature
         ids, raw = table[ID, rows].astype(np.int64), self.history.features(plan.recipe, rows)
         self.pool = [each and each.mended(plan, ids, raw, table[Y, rows]) for each in self.pool]
-        self.intervals.keep_to(table[Y, self.history.labelled()])
+        self.intervals.keep_to(table[Y, labelled])
         if len(rows) == 1:
             self.blend.last_error = 0.0
         return True
@@ -191,6 +191,8 @@ class Engine:
             engine.expire(elapsed if position is None else table[ELAPSED, position])
             if position is not None:
                 heapq.heappush(coming, (when, position, engine.guess(position)))
+        # A save or a peek brings a replay forward. The next correction must not show that.
+        engine.schedule.mended = MOST_MENDED
         return engine
 
     def _sets_aside(self, row: int, y: float, plan: FeatureDesign) -> bool:

@@ -137,7 +137,7 @@ class Forecaster(Saveable):
         else:
             lags = checks.whole("lags", lags, 0, MOST_LAGS)
         horizon = checks.whole("horizon", horizon, 1, MOST_STEPS)
-        rows, span = clock.window(window, LEAST_WINDOW, MOST_WINDOW, MOST_IN_DURATION)
+        rows, span = _window(window)
         rows = _within_reach(rows)
         coverage = checks.number("coverage", coverage, 0, 1, strict=True)
         self._parameters = {
@@ -413,7 +413,8 @@ class Forecaster(Saveable):
         history, settings, elapsed = engine.history, engine.settings, self._clock.tick(time)
         if history.n >= self._thin_at:
             reach = FARTHEST_LAG if isinstance(settings.lags, str) else settings.lags
-            labels = max(settings.rows + reach + settings.horizon, KEPT_LABELS)
+            asked, _ = _window(self._parameters["window"])  # all of it can still be corrected
+            labels = max(asked + reach + settings.horizon, KEPT_LABELS)
             history.thin(
                 labels, next(iter(waiting.rows), self._next_id), delays.REACH + settings.horizon
             )
@@ -464,6 +465,10 @@ class Forecaster(Saveable):
         if start > stop:
             raise InputError(f"`between` ends before it starts: {first!r} to {last!r}. Swap them.")
         return ~((times < start) | (times > stop) | np.isnan(times))
+
+
+def _window(given: Any) -> tuple[int, float]:
+    return clock.window(given, LEAST_WINDOW, MOST_WINDOW, MOST_IN_DURATION)
 
 
 def _within_reach(rows: int) -> int:
