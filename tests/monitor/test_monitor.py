@@ -151,6 +151,23 @@ def test_accepting_a_level_or_a_spike_keeps_the_range_that_the_plant_has_shown(r
     assert later.alarm.mean() < 0.01
 
 
+@pytest.mark.parametrize("sensors", [4, 5])
+@pytest.mark.parametrize(("missing", "related"), [(1, True), (2, False)])
+def test_a_level_accepted_while_a_sensor_is_missing_holds_on_its_return(sensors, missing, related):
+    rng = np.random.default_rng(0)
+    load, other = rng.normal(size=(2, 2000))
+    X = np.c_[load, 2 * load, other, load, -load][:, :sensors]
+    X += 0.1 * rng.normal(size=X.shape)
+    X[1200:, 0] += 3
+    X[1200:1240, missing] = np.nan
+    monitor = Monitor()
+    assert monitor.stream(X[:1240]).alarm[-1]
+    monitor.accept()
+    later = monitor.stream(X[1240:])
+    assert ("warmup" in later.status) == related
+    assert later.alarm.mean() < 0.02
+
+
 def test_a_broken_correlation_is_caught_and_named():
     monitor = Monitor()
     monitor.stream(independent(600))

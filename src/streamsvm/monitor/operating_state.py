@@ -140,15 +140,19 @@ class OperatingState:
         sensors["activity"] = sensors["usual_activity"]
 
     def _usual(self, lines: Floats) -> Floats:
-        """Return the sensors' median residuals, and their median departures from the centre."""
+        """Return the medians of the sensors' residuals, departures from the centre, and gaps."""
         normal, seen = self.scratch(), []
+        sensors, residuals = normal.sensors, normal.channels["residual"][:, SEASONAL]
         for last, line in pairwise(lines):
             expected.compare(k, normal, line, last, -2)
-            seen.append([*normal.channels["residual"][:, SEASONAL], *normal.sensors["departure"]])
-        return np.reshape(np.median(np.nan_to_num(seen), axis=0), (2, -1))
+            seen.append(np.array([residuals, sensors["departure"], sensors["gap"]]))
+        return np.asarray(np.median(np.nan_to_num(seen), axis=0))
 
-    def _offsets(self, residuals: Floats, departures: Floats) -> Floats:
-        """Explain residuals by offsets of the fewest sensors, the most blamed first."""
+    def _offsets(self, residuals: Floats, departures: Floats, gaps: Floats) -> Floats:
+        """Explain residuals by offsets of the fewest sensors, the most blamed first.
+
+        There are none if they bear on a missing sensor: its filling has shared the blame out.
+        """
         sensors, channel = self.normal.sensors, self.normal.channels[:, SEASONAL]
         effects = self.normal.weights[SEASONAL, :, 1 : len(sensors) + 1]
         offsets, room = np.zeros(len(sensors)), (channel["above"] + channel["below"]) / 4
@@ -156,6 +160,8 @@ class OperatingState:
             if not (out := sensors["watched"] * np.abs(residuals) >= room).any():
                 break
             j = np.argmax(out * np.abs(residuals) * channel["blame"])
+            if (gaps * np.abs(effects[:, j] * residuals[j]) > room).any():
+                return np.zeros(len(sensors))
             offsets[j] += sensors["unit"][j] * residuals[j] or departures[j]  # a constant has none
             residuals = residuals - effects[:, j] * residuals[j]
         return offsets
