@@ -192,15 +192,16 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver], ABC):  # type: ignor
         return int(np.argmax(self._solver.ids == known))
 
     @contextlib.contextmanager
-    def _all_or_nothing(self, in_place: bool = False) -> Iterator[None]:
+    def _all_or_nothing(self, in_place: bool = False, weighted: bool = False) -> Iterator[None]:
         """Put the model back if the block fails.
 
-        With `in_place`, the block updates the solver more than once, so it is copied first; Ctrl-C
-        then keeps the updates that were completed.
+        With `in_place`, the block updates the solver more than once, so it is copied first if it
+        may refuse one, as it may with `weighted` rows. Ctrl-C keeps the completed updates.
         """
         before = dict(vars(self))
         solver = before.get("_solver")
-        saved = to_tree(solver) if in_place and solver is not None and self._may_refuse() else None
+        copied = in_place and solver is not None and (weighted or self._may_refuse())
+        saved = to_tree(solver) if copied else None
         try:
             yield
         except BaseException as error:

@@ -9,10 +9,14 @@ from streamsvm import checks
 from streamsvm.core import kernels
 from streamsvm.core.buffers import Floats
 from streamsvm.core.qp.start import Terms
+from streamsvm.core.vectors import total
 from streamsvm.models.base import parameters
 from streamsvm.models.qp import QPModel
 from streamsvm.models.svr_trace import Move
 from streamsvm.one_row import Row
+
+_SAFE_ROWS, _SAFE_TERMS = 5000, 1e7
+"""Rows whose buffers stay small, and a sum of coefficients over ε far under the noise limit."""
 
 
 class OnlineSVR(RegressorMixin, QPModel):  # type: ignore[misc]
@@ -88,7 +92,7 @@ class OnlineSVR(RegressorMixin, QPModel):  # type: ignore[misc]
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Learn more rows. Where it is quicker than `stream`, they take one solve."""
-        with self._all_or_nothing(in_place=True):
+        with self._all_or_nothing(in_place=True, weighted=sample_weight is not None):
             self._check_parameters()
             table, targets = self._table(X, y, reset=not hasattr(self, "_solver"))
             self._extend(table, targets, sample_weight)
@@ -101,7 +105,7 @@ class OnlineSVR(RegressorMixin, QPModel):  # type: ignore[misc]
 
         With a window, `jobs` cores share a long stream. That changes only the rounding.
         """
-        with self._all_or_nothing(in_place=True):
+        with self._all_or_nothing(in_place=True, weighted=sample_weight is not None):
             self._check_parameters()
             table, targets = self._table(X, y, reset=not hasattr(self, "_solver"))
             return self._stream(table, targets, sample_weight, jobs)
@@ -153,6 +157,16 @@ class OnlineSVR(RegressorMixin, QPModel):  # type: ignore[misc]
         if self.quantile is not None:
             checks.number("quantile", self.quantile, 0.0, 1.0, strict=True)
         return self._checked_kernel()
+
+    def _may_refuse(self) -> bool:
+        """A full window of bounded kernel values and modest boxes has no reason to."""
+        solver, n = self._solver, len(self._solver)
+        estimating = self._estimate_at and isinstance(self.gamma, str)
+        if estimating or self._shaping(self) != self._applied or not n == self.window <= _SAFE_ROWS:
+            return True
+        rows = solver.state.rows
+        terms = total(rows.upper[:n]) - total(rows.lower[:n]) + 2 * n * float(self.C)
+        return solver.state.kernel.kind > kernels.LAPLACIAN or terms > _SAFE_TERMS * self.epsilon
 
     def _terms(self, kernel: kernels.Kernel) -> Terms:
         return Terms(kernel, self.epsilon)
