@@ -123,14 +123,14 @@ def _step(s: State) -> tuple[int, int, float]:
     return event, i, sigma
 
 
-@jit_inline
+@jit_pasted
 def _target(s: State) -> float:
     """Return the margin that the driven row approaches."""
     now = s.now[0]
     return s.rows.h_lo[now.driven] if now.sigma > 0 else s.rows.h_hi[now.driven]
 
 
-@jit_inline
+@jit_pasted
 def _independent(s: State) -> bool:
     now = s.now[0]
     wc, diagonal = s.support.wc[: now.m], s.rows.root[now.driven] ** 2 + now.rho

@@ -62,7 +62,7 @@ def settle(s: State) -> int:
     return STALLED
 
 
-@jit_inline
+@jit_pasted
 def _usual_moves(s: State) -> int:
     return 4 * s.now[0].n + 40
 
@@ -95,7 +95,7 @@ def _choose(s: State) -> int:
     return _GO_ON
 
 
-@jit_inline
+@jit_pasted
 def _unbalanced(s: State, imbalance: float) -> bool:
     now = s.now[0]
     worth_trying = (now.m > 0 or now.total > 0) and now.aligns < MOST_DOUBLINGS

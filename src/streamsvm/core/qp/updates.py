@@ -108,7 +108,7 @@ def _arrive(s: State, x: Floats, y: float, lower: float, upper: float) -> float:
     return prediction
 
 
-@jit_inline
+@jit_pasted
 def _is_idle(s: State, c: int) -> bool:
     """Say whether row c can come, and any row go, with nothing to settle or to measure again."""
     now, rows, gone = s.now[0], s.rows, s.now[0].leaving
@@ -138,7 +138,7 @@ def _start_at(s: State, level: float) -> None:
         s.rows.h[i] = level - s.rows.y[i]
 
 
-@jit_inline
+@jit_pasted
 def _finish(s: State) -> None:
     now = s.now[0]
     if now.leaving != NONE:
