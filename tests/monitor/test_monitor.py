@@ -176,6 +176,16 @@ def test_a_broken_correlation_is_caught_and_named():
     assert verdict.contributions.argmax() == 2
 
 
+@pytest.mark.parametrize("partners", [1, 4])
+def test_a_sensor_whose_partners_are_all_missing_raises_no_alarm(partners):
+    rng = np.random.default_rng(1)
+    load, other = rng.normal(size=(2, 1200))
+    X = np.column_stack([load, other, *[load] * partners])
+    X += 0.05 * rng.normal(size=X.shape)
+    X[600:900, 2:] = np.nan
+    assert Monitor().stream(X).alarm[600:].mean() < 0.02
+
+
 @both
 def test_a_missing_sensor_raises_no_alarm_and_hides_no_fault(make):
     X, monitor = make(2600), Monitor()

@@ -27,6 +27,7 @@ from streamsvm.core.vectors import total
 
 _TINY = 1e-12
 _STILL = 0.1  # added to the activity, as a share of the usual, so that its logarithm has a floor
+_LEANING = 0.5  # the weight of the gaps in what a sensor should read, from which they mirror it
 
 
 @jit_inline
@@ -62,12 +63,15 @@ def weigh(k: Any, normal: Normal, calm: Any) -> None:
     The usual activity follows only `calm` rows, or the end of a long fault would alarm in its turn.
     """
     _follow_jumps(k, normal)
+    gaps = False
+    for sensor in normal.sensors:
+        gaps |= sensor.gap != 0
     for j in range(len(normal.sensors)):
         sensor, channels = normal.sensors[j], normal.channels[j]
         sensor.ratio, sensor.reason = 0.0, SEASONAL
         if sensor.gap or not sensor.watched:
             continue
-        _average(k, sensor, channels, calm)
+        _average(k, sensor, channels, calm, gaps and _leans_on_gaps(normal, j))
         for c in range(SEASONAL, CHANNELS):
             _offer(sensor, ratio(channels[c], channels[c].value), c)
         if sensor.jump:
@@ -84,7 +88,16 @@ def _offer(sensor: Any, evidence: float, reason: int) -> None:
 
 
 @jit_inline
-def _average(k: Any, sensor: Any, channels: Any, calm: bool) -> None:
+def _leans_on_gaps(normal: Normal, j: int) -> bool:
+    """Say whether gaps explain much of a sensor. Being filled from it, they still its residual."""
+    weight = 0.0
+    for i in range(len(normal.sensors)):
+        weight += abs(normal.weights[SUDDEN, j, 1 + i]) if normal.sensors[i].gap else 0.0
+    return weight > _LEANING
+
+
+@jit_inline
+def _average(k: Any, sensor: Any, channels: Any, calm: bool, stilled: bool) -> None:
     sudden, first = channels[SUDDEN], 1 / (sensor.readings + 1)
     size = abs(clipped(sudden, sudden.residual, k.spike) - clipped(sudden, sudden.value, k.spike))
     for kind in range(SUDDEN + 1):
@@ -97,7 +110,9 @@ def _average(k: Any, sensor: Any, channels: Any, calm: bool) -> None:
         )
         long.value = _within_reach(long.value + k.long_rate * (near - long.value), short)
     sensor.activity += max(k.long_rate, first) * (size - sensor.activity)
-    if calm:
+    if stilled:
+        sensor.activity = max(sensor.activity, sensor.usual_activity)
+    elif calm:
         sensor.usual_activity += max(1 / k.memory, first) * (size - sensor.usual_activity)
     floor = _STILL * sensor.usual_activity + _TINY
     channels[ACTIVITY].value = math.log((sensor.activity + floor) / (sensor.usual_activity + floor))
