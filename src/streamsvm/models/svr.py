@@ -162,7 +162,7 @@ class OnlineSVR(RegressorMixin, QPModel):  # type: ignore[misc]
         """A full window of bounded kernel values and modest boxes has no reason to."""
         solver, n = self._solver, len(self._solver)
         estimating = self._estimate_at and isinstance(self.gamma, str)
-        if estimating or self._shaping(self) != self._applied or not n == self.window <= _SAFE_ROWS:
+        if estimating or self._shaping(self) != self._applied or n != self.window or n > _SAFE_ROWS:
             return True
         rows = solver.state.rows
         terms = total(rows.upper[:n]) - total(rows.lower[:n]) + 2 * n * float(self.C)
