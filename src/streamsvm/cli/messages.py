@@ -60,7 +60,7 @@ class _CompilingHandler(logging.Handler):
         self._last = record.created
         if not self._busy:
             self._bar.close()
-        elif sys.stderr.isatty():
+        elif _showing or sys.stderr.isatty():  # the proxy of an older Rich is no terminal
             if not was_busy:
                 self._bar.enter_context(progress_bar("Compiling", total=None))
         elif self._seconds >= self._said + COMPILING_SECONDS:
@@ -96,7 +96,7 @@ def progress_bar(
     title: str, hidden: bool = False, total: float | None = 1
 ) -> Iterator[Callable[[float], None]]:
     """Show a bar on a terminal, and yield the function that sets it. With no total, it pulses."""
-    if hidden or not sys.stderr.isatty():
+    if hidden or not (_showing or sys.stderr.isatty()):
         yield lambda fraction: None
         return
     with ExitStack() as stack:
