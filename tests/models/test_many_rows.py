@@ -7,7 +7,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from streamsvm import OnlineOneClassSVM, OnlineSVC, OnlineSVR
 from streamsvm.core.qp import many
 from streamsvm.core.qp.solver import QPSolver
-from streamsvm.models import base
 from tests.models.samples import wave
 
 X, Y = wave(3000)
@@ -56,12 +55,6 @@ def test_a_large_batch_takes_no_single_update(monkeypatch):
     monkeypatch.delattr(QPSolver, "rebound")
     model.partial_fit(X[1000:1500], Y[1000:1500]).forget(range(500, 1000))
     assert_array_equal(model.ids_, np.arange(1000, 1500))
-
-
-def test_a_modest_windowed_stream_copies_no_model(monkeypatch):
-    model = OnlineSVR(C=10.0, window=100).fit(X[:100], Y[:100])
-    monkeypatch.setattr(base, "to_tree", None)
-    assert np.isfinite(model.stream(X[100:110], Y[100:110])).all()
 
 
 @pytest.mark.parametrize("case", ["svr", "one class"])

@@ -10,6 +10,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
 from streamsvm import ORLSSVDD, OnlineOneClassSVM, OnlineSVR
+from streamsvm.core.qp.solver import QPSolver
+from streamsvm.core.svdd.solver import SVDDSolver
 from tests.models.samples import POLY, cloud, wave
 from tests.models.svr_checks import SAME_PREDICTION
 
@@ -96,6 +98,22 @@ def test_a_refused_call_leaves_the_one_class_model_unchanged(call, match):
 )
 def test_a_refused_retune_keeps_the_parameters_and_the_rows(estimator, change, match):
     assert_refused(full(estimator), lambda model: model.retune(**change), match)
+
+
+@pytest.mark.parametrize("method", ["stream", "partial_fit"])
+def test_a_weight_that_swamps_a_bounded_kernel_takes_back_the_rows_before_it(method):
+    model = OnlineSVR(gamma=0.5, window=20).fit(X, Y)
+    rows, targets, weights = X[[0, 1, 1]], [0.0, -1.0, 1.0], [1.0, 1e14, 1e14]
+    assert_refused(model, lambda m: getattr(m, method)(rows, targets, weights), "scaling")
+
+
+@pytest.mark.parametrize("estimator", [OnlineSVR, OnlineOneClassSVM, ORLSSVDD])
+def test_rows_that_cannot_be_refused_cost_no_copy_of_the_model(estimator, monkeypatch):
+    model = estimator(gamma=0.5, window=20).fit(X, Y)
+    for solver in QPSolver, SVDDSolver:
+        monkeypatch.setattr(solver, "__getstate__", lambda _: pytest.fail("It was copied."))
+    model.partial_fit(X[:3], Y[:3]).forget([3, 4])
+    assert model.ids_.tolist() == list(range(5, 23))
 
 
 def test_updating_an_unknown_id_is_a_key_error():

@@ -2,8 +2,9 @@
 
 import contextlib
 import operator
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
@@ -21,7 +22,7 @@ from streamsvm.models.frames import with_visible_names
 from streamsvm.models.pairs import Pairs
 from streamsvm.one_row import Row
 from streamsvm.saving.saveable import Saveable
-from streamsvm.saving.serialiser import declared, from_tree, to_tree
+from streamsvm.saving.serialiser import declared
 
 LAST_ESTIMATE = 1024
 """A model that starts empty re-estimates a named gamma at 2, 4, … this many rows learned."""
@@ -29,6 +30,7 @@ LAST_ESTIMATE = 1024
 _WHOLE = int | np.integer
 
 Solver = TypeVar("Solver", QPSolver, SVDDSolver, Pairs)
+Result = TypeVar("Result")
 
 
 class KernelModel(BaseEstimator, Saveable, Generic[Solver], ABC):  # type: ignore[misc]
@@ -57,7 +59,7 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver], ABC):  # type: ignor
             If an id is not stored. No row is forgotten then.
         """
         if len(wanted := self._known(ids)):
-            with self._all_or_nothing(in_place=len(wanted) > 1):
+            with self._undoable(len(wanted) > 1 and self._may_refuse()):
                 self._solver.forget(wanted)
         return self
 
@@ -187,57 +189,87 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver], ABC):  # type: ignor
                 raise KeyError(f"No stored row has the id {key!r}; ids_ lists those that are.")
         return np.array(list(dict.fromkeys(listed)), np.int64)
 
-    def _position(self, key: int) -> int:
-        (known,) = self._known([key])
-        return int(np.argmax(self._solver.ids == known))
-
     @contextlib.contextmanager
-    def _all_or_nothing(self, in_place: bool = False, weighted: bool = False) -> Iterator[None]:
-        """Put the model back if the block fails.
+    def _all_or_nothing(self, *, unless_interrupted: bool = False) -> Iterator[None]:
+        """Put the attributes back if the block fails. `_undoable` covers changes within the solver.
 
-        With `in_place`, the block updates the solver more than once, so it is copied first if it
-        may refuse one, as it may with `weighted` rows. Ctrl-C keeps the completed updates.
+        With `unless_interrupted`, Ctrl-C keeps the rows that have been learned.
         """
         before = dict(vars(self))
-        solver = before.get("_solver")
-        copied = in_place and solver is not None and (weighted or self._may_refuse())
-        saved = to_tree(solver) if copied else None
         try:
             yield
         except BaseException as error:
-            if isinstance(error, Exception) or not in_place or not hasattr(self, "_solver"):
+            if isinstance(error, Exception) or not (unless_interrupted and "_solver" in vars(self)):
                 self.__dict__ = before
-                if saved is not None:
-                    self._solver = from_tree(type(solver), saved)
             raise
 
-    def _may_refuse(self) -> bool:
+    @contextlib.contextmanager
+    def _undoable(self, needed: bool = True) -> Iterator[None]:
+        """Take back all the block's updates if one is refused; a solver takes back only that one.
+
+        This needs a copy, which costs as much as several updates.
+        """
+        solver = self._solver
+        saved = solver.__getstate__() if needed else None
+        try:
+            yield
+        except Exception:
+            if saved is not None:
+                solver.__setstate__(saved)
+            raise
+
+    def _may_refuse(self, *batch: Any) -> bool:
+        """Say whether the solver might refuse to learn this batch or, given none, to forget."""
         return True
 
-    def _table(self, X: Any, y: Any = "no_validation", *, reset: bool) -> Any:
-        """Validate a batch in scikit-learn's way, and return it as the core takes it."""
-        options = {} if isinstance(y, str) else {"y_numeric": True}
-        if not reset and self._is_plain(X) and (not options or _floats(y, X.shape[:1])):
-            checked: Any = (X, y) if options else X  # scikit-learn's check costs several updates
-        else:
-            X = with_visible_names(X)
-            checked = validate_data(
-                self, X, y, reset=reset, dtype=np.float64, ensure_all_finite=False, **options
-            )
-        if reset:
-            names = getattr(self, "feature_names_in_", None)
-            self._names = None if names is None else names.tolist()
-        table = checks.finite("X", checked[0] if options else checked, self._names)
-        if not reset:
-            checks.kernel_values(self._solver.state.kernel, table)
-        return (table, checks.finite("y", checked[1])) if options else table
+    @contextlib.contextmanager
+    def _tracing(self, x: Row) -> Iterator[Floats]:
+        """Give a validated row, and a solver that is ready for the block to learn it."""
+        with self._all_or_nothing(unless_interrupted=True):
+            row = self._row(x)
+            self._prepare()
+            with self._undoable():
+                yield row
+
+    def _table(self, X: Any, *, reset: bool = False) -> Floats:
+        """Validate a batch in scikit-learn's way, and return it as the core takes it.
+
+        With `reset`, and for a model that has learned nothing, it sets the features.
+        """
+        reset = reset or not hasattr(self, "_solver")
+        if reset or not self._is_plain(X):
+            X = self._validated(X, reset)
+        return self._usable(X, reset)
+
+    def _table_and_targets(self, X: Any, y: Any, *, reset: bool = False) -> tuple[Floats, Floats]:
+        """Do as `_table` does, for a batch with numbers as targets."""
+        reset = reset or not hasattr(self, "_solver")
+        if reset or not (self._is_plain(X) and _floats(y, X.shape[:1])):
+            X, y = self._validated(X, reset, y=y, y_numeric=True)
+        return self._usable(X, reset), checks.finite("y", y)
 
     def _is_plain(self, X: Any) -> bool:
-        """Say whether X is an array that scikit-learn would pass as it is, without a warning."""
+        """Say whether scikit-learn's check, which costs several updates, would pass X as it is."""
         shaped = (
             type(X) is np.ndarray and X.size > 0 and _floats(X, (*X.shape[:1], self.n_features_in_))
         )
         return shaped and not hasattr(self, "feature_names_in_")
+
+    def _validated(self, X: Any, reset: bool, **targets: Any) -> Any:
+        X = with_visible_names(X)
+        checked = validate_data(
+            self, X, reset=reset, dtype=np.float64, ensure_all_finite=False, **targets
+        )
+        if reset:
+            names = getattr(self, "feature_names_in_", None)
+            self._names = None if names is None else names.tolist()
+        return checked
+
+    def _usable(self, X: Floats, reset: bool) -> Floats:
+        table = checks.finite("X", X, self._names)
+        if not reset:
+            checks.kernel_values(self._solver.state.kernel, table)
+        return table
 
     def _row(self, x: Row) -> Floats:
         """Validate one row. The first row of a model sets its features."""
@@ -273,7 +305,12 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver], ABC):  # type: ignor
             self._applied = self._shaping(self)
             self._estimate_at = 2
         elif self._shaping(self) != self._applied:
+            self._check_parameters()
             self._apply_parameters(estimate=False)
+
+    def _start_over(self, solver: Solver) -> None:
+        """Take on the solver of a `fit`, whose gamma is not estimated again."""
+        self._solver, self._applied, self._estimate_at = solver, self._shaping(self), 0
 
     def _apply_parameters(self, estimate: bool) -> None:
         kept = self._applied[:2] == (self.kernel, self.gamma) and not estimate
@@ -282,18 +319,25 @@ class KernelModel(BaseEstimator, Saveable, Generic[Solver], ABC):  # type: ignor
 
     def _learn(self, X: Floats, *columns: Any) -> Floats:
         """Stream validated rows through the solver."""
-        return np.concatenate([self._solver.stream(*part) for part in self._parts(X, *columns)])
+        return np.concatenate(self._feed(lambda *part: self._solver.stream(*part), X, *columns))
 
-    def _parts(self, X: Floats, *columns: Any) -> Iterator[tuple[Any, ...]]:
-        """Yield validated rows for the solver to learn, stopping where gamma is to be estimated."""
+    def _feed(self, learn: Callable[..., Result], X: Floats, *columns: Any) -> list[Result]:
+        """Have the solver `learn` validated rows, in parts that end where gamma is estimated."""
         self._prepare()
-        done: int = 0
-        while done < len(X):
-            due = self._estimate_at - self._solver.next_id if isinstance(self.gamma, str) else 0
-            start, done = done, done + due if due > 0 else len(X)
-            checks.kernel_values(self._solver.state.kernel, X[start:done])
-            yield tuple(column[start:done] for column in (X, *columns))
-            self._estimate_if_due()
+        results, start = [], 0
+        with self._undoable(self._until_estimate() <= len(X) or self._may_refuse(X, *columns)):
+            while start < len(X):
+                stop = min(start + self._until_estimate(), len(X))
+                checks.kernel_values(self._solver.state.kernel, X[start:stop])
+                results.append(learn(*(column[start:stop] for column in (X, *columns))))
+                self._estimate_if_due()
+                start = stop
+        return results
+
+    def _until_estimate(self) -> int:
+        """Return how many more rows are learned before gamma is estimated again."""
+        rows = self._estimate_at - self._solver.next_id
+        return rows if rows > 0 and isinstance(self.gamma, str) else sys.maxsize
 
     def _estimate_if_due(self) -> None:
         while 0 < self._estimate_at <= self._solver.next_id:

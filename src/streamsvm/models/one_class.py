@@ -77,9 +77,9 @@ class OnlineOneClassSVM(OutlierMixin, QPModel):  # type: ignore[misc]
         self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Learn more rows, as `OnlineSVR.partial_fit` does. `y` is ignored."""
-        with self._all_or_nothing(in_place=True):
+        with self._all_or_nothing(unless_interrupted=True):
             self._check_parameters()
-            table = self._table(X, reset=not hasattr(self, "_solver"))
+            table = self._table(X)
             self._extend(table, np.zeros(len(table)), sample_weight)
         return self
 
@@ -91,14 +91,14 @@ class OnlineOneClassSVM(OutlierMixin, QPModel):  # type: ignore[misc]
         **Positive is normal**, as in `decision_function`, and unlike in `ORLSSVDD.stream`. `jobs`
         is as in `OnlineSVR.stream`.
         """
-        with self._all_or_nothing(in_place=True):
+        with self._all_or_nothing(unless_interrupted=True):
             self._check_parameters()
-            table = self._table(X, reset=not hasattr(self, "_solver"))
+            table = self._table(X)
             return self._tied(self._stream(table, np.zeros(len(table)), sample_weight, jobs))
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """Return f at each row of X: **positive is normal**, unlike `score_one`."""
-        return self._tied(self._fitted().predict(self._table(X, reset=False)))
+        return self._tied(self._fitted().predict(self._table(X)))
 
     def score_samples(self, X: ArrayLike) -> Floats:
         """Return `decision_function` plus `offset_`: **higher is more normal**."""

@@ -150,11 +150,6 @@ class Pairs:
             decisions[own] = self._held_out(table, factors)[own]
         return self.winners(decisions)
 
-    def declare(self, labels: list[Label]) -> None:
-        """Keep these classes even while they have no row."""
-        self.admit(labels)
-        self.declared = in_order([*self.declared, *labels])
-
     def admit(self, labels: Iterable[Label]) -> None:
         """Make the pairs of any new classes, ahead of their rows."""
         self._arrange(in_order([*self.classes, *labels]), self.factors)
@@ -184,8 +179,12 @@ class Pairs:
             raise
         return predicted
 
-    def extend(self, X: Floats, labels: NDArray[Any], weights: Floats) -> None:
-        """Learn rows without predicting them."""
+    def extend(
+        self, declared: list[Label], X: Floats, labels: NDArray[Any], weights: Floats
+    ) -> None:
+        """Learn rows without predicting them. The `declared` classes stay even without a row."""
+        self.admit(declared)
+        self.declared = in_order([*self.declared, *declared])
         solver = max(self.solvers.values(), key=len)
         own = 2 * len(X) // max(len(self.classes), 2)
         if not (self._balanced or many.is_quicker_at_once(solver, own, len(solver))):

@@ -13,10 +13,14 @@ from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.qp import many, optimality
 from streamsvm.core.qp.solver import QPSolver
 from streamsvm.core.qp.start import Problem, Terms
+from streamsvm.core.vectors import total
 from streamsvm.errors import InputError
 from streamsvm.models.base import KernelModel
 from streamsvm.models.svr_trace import Move, MoveRecorder
 from streamsvm.one_row import Row
+
+_SAFE_ROWS, _SAFE_TERMS = 5000, 1e7
+"""Rows whose buffers stay small, and a sum of coefficients over ε far under the noise limit."""
 
 
 class QPModel(KernelModel[QPSolver]):
@@ -38,7 +42,7 @@ class QPModel(KernelModel[QPSolver]):
 
     def trace_forget(self, row_id: int) -> list[Move]:
         """Forget a row, and return every move that this took."""
-        self._position(row_id)
+        self._known([row_id])
         return self._traced(lambda: self.forget(row_id))
 
     @property
@@ -113,20 +117,34 @@ class QPModel(KernelModel[QPSolver]):
         n = len(targets)
         weights = weights_to_fit(sample_weight, n)
         problem = Problem(table, targets, *self._boxes(weights), np.arange(n), np.zeros(n))
-        self._solver = self._solve(self.gamma, problem.part(self._newest()), n)
-        self._applied, self._estimate_at = self._shaping(self), 0
+        self._start_over(self._solve(self.gamma, problem.part(self._newest()), n))
 
     def _stream(self, table: Floats, targets: Floats, sample_weight: Any, jobs: int = 1) -> Floats:
         boxes = self._boxes(checked_weights(sample_weight, len(targets)))
         if checks.whole("jobs", jobs, 1, checks.MOST_JOBS) == 1 or self.window is None:
             return self._learn(table, targets, *boxes)
-        parts = self._parts(table, targets, *boxes)
-        return np.concatenate([many.stream_on_cores(self._solver, part, jobs) for part in parts])
+        results = self._feed(
+            lambda *part: many.stream_on_cores(self._solver, part, jobs), table, targets, *boxes
+        )
+        return np.concatenate(results)
 
     def _extend(self, table: Floats, targets: Floats, sample_weight: Any) -> None:
         boxes = self._boxes(checked_weights(sample_weight, len(targets)))
-        for part in self._parts(table, targets, *boxes):
-            self._solver.extend(*part)
+        self._feed(lambda *part: self._solver.extend(*part), table, targets, *boxes)
+
+    def _may_refuse(self, *batch: Floats) -> bool:
+        """A full window of bounded kernel values has no reason to, unless its boxes dwarf ε.
+
+        One class has no ε: there a single coefficient sets the scale, whatever the boxes.
+        """
+        solver, n = self._solver, len(self._solver)
+        if n != solver.now.window or n > _SAFE_ROWS or solver.state.kernel.kind > kernels.LAPLACIAN:
+            return True
+        widths = total(solver.state.rows.upper[:n]) - total(solver.state.rows.lower[:n])
+        if batch:
+            *_, lower, upper = batch
+            widths += total(upper) - total(lower)
+        return bool(solver.now.nu == 0 and widths > _SAFE_TERMS * solver.now.epsilon)
 
     def _learn_one(self, x: Row, y: float, weight: float) -> int:
         weight = checks.value("weight", weight, 0.0)
@@ -134,13 +152,14 @@ class QPModel(KernelModel[QPSolver]):
             lower, upper = self._box(self._applied)
             self._solver.learn_one(self._row(x), y, lower * weight, upper * weight)
         else:
-            with self._all_or_nothing(in_place=True):
+            with self._all_or_nothing(unless_interrupted=True):
                 self._check_parameters()
                 self._stream(self._row(x)[None], np.array([y]), weight)
         return self._solver.next_id - 1
 
     def _update(self, row_id: int, x: Row | None, y: float | None, weight: float | None) -> Self:
-        at = self._position(row_id)
+        (key,) = self._known([row_id])
+        at = int(np.argmax(self._solver.ids == key))
         stored = self._solver.state.rows
         row = stored.X[:, at].copy() if x is None else self._row(x)
         target = stored.y[at] if y is None else checks.value("y", y)
@@ -155,9 +174,7 @@ class QPModel(KernelModel[QPSolver]):
         return self
 
     def _trace(self, x: Row, y: float, weight: float) -> list[Move]:
-        with self._all_or_nothing(in_place=True):
-            row = self._row(x)
-            self._prepare()
+        with self._tracing(x) as row:
             return self._traced(lambda: self._learn_one(row, y, weight))
 
     def _findings(self) -> dict[str, Any]:
@@ -176,7 +193,6 @@ class QPModel(KernelModel[QPSolver]):
 
     def _resolved(self, gamma: float | str) -> QPSolver:
         """Scale each θ with the end of the box on its side, so that it stays in its set."""
-        self._check_parameters()
         X, y, lower, upper, ids, theta = self._solver.problem().part(self._newest())
         ends = zip(self._box(self._shaping(self)), self._box(self._applied), strict=True)
         down, up = (new / old if old else 1.0 for new, old in ends)

@@ -91,10 +91,9 @@ class OnlineSVC(ClassifierMixin, KernelModel[Pairs]):  # type: ignore[misc]
             targets, weights = checked_labels(y, n), weights_to_fit(sample_weight, n)
             kernel = self._kernel_for(self.gamma, table[newest], weights[newest])
             rows = list(enumerate(stored(table, targets, weights)))
-            self._solver = Pairs(self._setting(kernel), rows[newest], n)
+            self._start_over(Pairs(self._setting(kernel), rows[newest], n))
             if self._solver.empty and weights[newest].any():
                 raise InputError("class_weight is zero for every row. Give a class some weight.")
-            self._applied, self._estimate_at = self._shaping(self), 0
         return self
 
     def partial_fit(
@@ -115,26 +114,23 @@ class OnlineSVC(ClassifierMixin, KernelModel[Pairs]):  # type: ignore[misc]
             (row,) = stored(*self._batch(X, y, sample_weight))
             self._solver.put(self._solver.next_id, row)  # undoes itself, so no copy is needed
         else:
-            with self._all_or_nothing(in_place=True):
+            with self._all_or_nothing(unless_interrupted=True):
                 self._check_parameters()
                 batch = self._batch(X, y, sample_weight)
-                self._prepare()
-                self._solver.declare(names)
-                for part in self._parts(*batch):
-                    self._solver.extend(*part)
+                self._feed(lambda *part: self._solver.extend(names, *part), *batch)
         return self
 
     def stream(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> NDArray[Any]:
         """Predict each row, then learn it. Return the labels, masked while the model is empty."""
-        with self._all_or_nothing(in_place=True):
+        with self._all_or_nothing(unless_interrupted=True):
             self._check_parameters()
             return self._masked(self._learn(*self._batch(X, y, sample_weight)))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Return the class with the most votes for each row of X; of several, the first."""
-        votes = self._fitted().votes(self._solver.decisions(self._table(X, reset=False)))
+        votes = self._fitted().votes(self._solver.decisions(self._table(X)))
         return np.asarray(self.classes_[votes.argmax(axis=1)])
 
     def decision_function(self, X: ArrayLike) -> Floats:
@@ -144,7 +140,7 @@ class OnlineSVC(ClassifierMixin, KernelModel[Pairs]):  # type: ignore[misc]
         of its pairs' decisions squeezed into (−⅓, ⅓).
         """
         pairs = self._fitted()
-        f = pairs.decisions(self._table(X, reset=False))
+        f = pairs.decisions(self._table(X))
         if len(pairs.classes) <= 2:
             return f[:, 0]
         sums = pairs.tally(-f, f)
@@ -156,7 +152,7 @@ class OnlineSVC(ClassifierMixin, KernelModel[Pairs]):  # type: ignore[misc]
         if self._steady():
             self._solver.put(self._solver.next_id, (self._row(x).tobytes(), label, weight))
         else:
-            with self._all_or_nothing(in_place=True):
+            with self._all_or_nothing(unless_interrupted=True):
                 self._check_parameters()
                 self._learn(self._row(x)[None], np.array([label], object), np.array([weight]))
         return self._solver.next_id - 1
@@ -195,15 +191,13 @@ class OnlineSVC(ClassifierMixin, KernelModel[Pairs]):  # type: ignore[misc]
 
     def trace(self, x: Row, y: Label, weight: float = 1.0) -> list[PairMove]:
         """Learn a row as `learn_one` does, and return every move that this took, pair by pair."""
-        with self._all_or_nothing(in_place=True):
-            row = self._row(x)
-            self._prepare()
+        with self._tracing(x) as row:
             self._solver.admit([checked_label(y)])
             return self._traced(lambda: self.learn_one(row, y, weight))
 
     def trace_forget(self, row_id: int) -> list[PairMove]:
         """Forget a row, and return every move that this took, pair by pair."""
-        self._position(row_id)
+        self._known([row_id])
         return self._traced(lambda: self.forget(row_id))
 
     @property
@@ -312,7 +306,7 @@ class OnlineSVC(ClassifierMixin, KernelModel[Pairs]):  # type: ignore[misc]
         return 1.0 if len(self._solver.classes) <= 2 else -1.0
 
     def _batch(self, X: Any, y: Any, sample_weight: Any) -> tuple[Floats, NDArray[Any], Floats]:
-        table = self._table(X, reset=not hasattr(self, "_solver"))
+        table = self._table(X)
         targets = np.array(checked_labels(y, len(table)), object)
         return table, targets, checked_weights(sample_weight, len(table))
 
@@ -356,7 +350,6 @@ class OnlineSVC(ClassifierMixin, KernelModel[Pairs]):  # type: ignore[misc]
         return Pairs(self._setting(kernel))
 
     def _resolved(self, gamma: float | str) -> Pairs:
-        self._check_parameters()
         old, newest = self._solver, self._newest()
         table = old.table()
         kernel = self._kernel_for(gamma, table.X[newest], table.weights[newest])

@@ -1,6 +1,5 @@
 """Online robust least-squares support vector data description."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -16,8 +15,6 @@ from streamsvm.core.svdd.solver import Settings, SVDDSolver, WeightedRows
 from streamsvm.core.svdd.state import AUTO
 from streamsvm.models.base import KernelModel, parameters
 from streamsvm.one_row import Row
-
-_SAFE_C = 1e3  # with a unit diagonal and C up to this, no number of rows is ever refused
 
 
 @dataclass(frozen=True)
@@ -120,10 +117,8 @@ class ORLSSVDD(OutlierMixin, KernelModel[SVDDSolver]):  # type: ignore[misc]
             self._check_parameters()
             table = self._table(X, reset=True)
             kept = table[self._newest()]
-            self._solver = self._empty_solver(
-                self._kernel_for(self.gamma, kept, np.ones(len(kept)))
-            )
-            self._applied, self._estimate_at = self._shaping(self), 0
+            kernel = self._kernel_for(self.gamma, kept, np.ones(len(kept)))
+            self._start_over(self._empty_solver(kernel))
             self._learn(table)
         return self
 
@@ -134,35 +129,16 @@ class ORLSSVDD(OutlierMixin, KernelModel[SVDDSolver]):  # type: ignore[misc]
 
     def stream(self, X: ArrayLike) -> Floats:
         """Score each row as `score_one` does, then learn it. NaN while the model is empty."""
-        self._check_parameters()
-        if not hasattr(self, "_solver"):
-            with self._all_or_nothing(in_place=True):
-                return self._learn(self._table(X, reset=True))
-        table, solver = self._table(X, reset=False), self._solver
-        due = 0 < self._estimate_at <= solver.next_id + len(table)
-        if self._steady() and not due and solver.accepts(table):  # a copy would cost many steps
-            return solver.stream(table)
-        with self._all_or_nothing(in_place=True):
-            return self._learn(table)
-
-    def forget(self, ids: int | Iterable[int]) -> Self:
-        """Forget one row or many, by id. The others keep their weights.
-
-        Raises
-        ------
-        KeyError
-            If an id is not stored. No row is forgotten then.
-        """
-        if len(wanted := self._known(ids)):
-            self._solver.forget(wanted)
-        return self
+        with self._all_or_nothing(unless_interrupted=True):
+            self._check_parameters()
+            return self._learn(self._table(X))
 
     def learn_one(self, x: Row) -> int:
         """Learn one row, a sequence or a mapping matched by name, and return its id."""
         if self._steady():
             self._solver.learn_one(self._row(x))
         else:
-            with self._all_or_nothing(in_place=True):
+            with self._all_or_nothing(unless_interrupted=True):
                 self._learn(self._row(x)[None])
         return self._solver.next_id - 1
 
@@ -175,7 +151,7 @@ class ORLSSVDD(OutlierMixin, KernelModel[SVDDSolver]):  # type: ignore[misc]
 
     def score_samples(self, X: ArrayLike) -> Floats:
         """Return minus the anomaly score of each row: **higher is more normal**."""
-        return -summary.scores(self._fitted(), self._table(X, reset=False))
+        return -summary.scores(self._fitted(), self._table(X))
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """Return `score_samples` less `offset_`: **positive is normal**, unlike `score_one`."""
@@ -190,14 +166,12 @@ class ORLSSVDD(OutlierMixin, KernelModel[SVDDSolver]):  # type: ignore[misc]
 
     def distance2(self, X: ArrayLike) -> Floats:
         """Return the squared distance d² of each row to the centre, in the kernel's space."""
-        return summary.distance2(self._fitted(), self._table(X, reset=False))
+        return summary.distance2(self._fitted(), self._table(X))
 
     def trace(self, x: Row) -> list[Iteration]:
         """Learn a row as `learn_one` does, and return its inner iterations."""
         ledger = np.empty((weights.MOST_ITERATIONS, len(weights.LEDGER)))
-        with self._all_or_nothing(in_place=True):
-            row = self._row(x)
-            self._prepare()
+        with self._tracing(x) as row:
             self._solver.learn_one(row, ledger)
             ledger = ledger[: self._solver.now.iterations]
             alphas = self._in_order(summary.ledger_alphas(self._solver, ledger)).T
@@ -281,13 +255,9 @@ class ORLSSVDD(OutlierMixin, KernelModel[SVDDSolver]):  # type: ignore[misc]
         self._rate()
         return self._checked_kernel()
 
-    def _may_refuse(self) -> bool:
-        solver = self._solver
-        return bool(
-            solver.state.kernel.kind > kernels.LAPLACIAN
-            or solver.now.C > _SAFE_C
-            or (self._estimate_at and isinstance(self.gamma, str))
-        )
+    def _may_refuse(self, *batch: Floats) -> bool:
+        """Forgetting only improves the condition."""
+        return bool(batch) and not self._solver.accepts(*batch)
 
     def _settings(self, kernel: kernels.Kernel) -> Settings:
         nu = AUTO if isinstance(self.nu, str) else self.nu
@@ -297,7 +267,6 @@ class ORLSSVDD(OutlierMixin, KernelModel[SVDDSolver]):  # type: ignore[misc]
         return SVDDSolver.empty(self._settings(kernel), self.n_features_in_)
 
     def _resolved(self, gamma: float | str) -> SVDDSolver:
-        self._check_parameters()
         rows = WeightedRows._make(part[self._newest()] for part in self._solver.rows())
         kernel = self._kernel_for(gamma, rows.X, np.ones(len(rows.X)))
         solver = SVDDSolver.solve(self._settings(kernel), rows, self._solver.next_id)

@@ -9,14 +9,10 @@ from streamsvm import checks
 from streamsvm.core import kernels
 from streamsvm.core.buffers import Floats
 from streamsvm.core.qp.start import Terms
-from streamsvm.core.vectors import total
 from streamsvm.models.base import parameters
 from streamsvm.models.qp import QPModel
 from streamsvm.models.svr_trace import Move
 from streamsvm.one_row import Row
-
-_SAFE_ROWS, _SAFE_TERMS = 5000, 1e7
-"""Rows whose buffers stay small, and a sum of coefficients over ε far under the noise limit."""
 
 
 class OnlineSVR(RegressorMixin, QPModel):  # type: ignore[misc]
@@ -84,18 +80,16 @@ class OnlineSVR(RegressorMixin, QPModel):  # type: ignore[misc]
         """Forget everything, then solve for these rows at once (with a window, the newest)."""
         with self._all_or_nothing():
             self._check_parameters()
-            table, targets = self._table(X, y, reset=True)
-            self._fit(table, targets, sample_weight)
+            self._fit(*self._table_and_targets(X, y, reset=True), sample_weight)
         return self
 
     def partial_fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Learn more rows. Where it is quicker than `stream`, they take one solve."""
-        with self._all_or_nothing(in_place=True, weighted=sample_weight is not None):
+        with self._all_or_nothing(unless_interrupted=True):
             self._check_parameters()
-            table, targets = self._table(X, y, reset=not hasattr(self, "_solver"))
-            self._extend(table, targets, sample_weight)
+            self._extend(*self._table_and_targets(X, y), sample_weight)
         return self
 
     def stream(
@@ -105,14 +99,13 @@ class OnlineSVR(RegressorMixin, QPModel):  # type: ignore[misc]
 
         With a window, `jobs` cores share a long stream. That changes only the rounding.
         """
-        with self._all_or_nothing(in_place=True, weighted=sample_weight is not None):
+        with self._all_or_nothing(unless_interrupted=True):
             self._check_parameters()
-            table, targets = self._table(X, y, reset=not hasattr(self, "_solver"))
-            return self._stream(table, targets, sample_weight, jobs)
+            return self._stream(*self._table_and_targets(X, y), sample_weight, jobs)
 
     def predict(self, X: ArrayLike) -> Floats:
         """Predict each row of X."""
-        return self._fitted().predict(self._table(X, reset=False))
+        return self._fitted().predict(self._table(X))
 
     def learn_one(self, x: Row, y: float, weight: float = 1.0) -> int:
         """Learn one row, a sequence or a mapping matched by name, and return its id."""
@@ -121,7 +114,7 @@ class OnlineSVR(RegressorMixin, QPModel):  # type: ignore[misc]
     def predict_one(self, x: Row) -> float:
         """Predict one row. Raises `NotFittedError` while the model holds none."""
         prediction = self._started().predict_one(self._row(x))
-        if prediction != prediction:
+        if prediction != prediction:  # NaN, which an empty model gives
             self._fitted()
         return prediction
 
@@ -141,7 +134,7 @@ class OnlineSVR(RegressorMixin, QPModel):  # type: ignore[misc]
         The result is that of `update(row_id, y=y)`. The moves are those with which the solver
         mends any invalid row, such as one that rounding has pushed out of its set.
         """
-        self._position(row_id)
+        self._known([row_id])
         problem = self._solver.problem()
         problem.y[problem.ids == row_id] = checks.value("y", y)
         return self._traced(lambda: self._solver.repair(problem))
@@ -158,19 +151,10 @@ class OnlineSVR(RegressorMixin, QPModel):  # type: ignore[misc]
             checks.number("quantile", self.quantile, 0.0, 1.0, strict=True)
         return self._checked_kernel()
 
-    def _may_refuse(self) -> bool:
-        """A full window of bounded kernel values and modest boxes has no reason to."""
-        solver, n = self._solver, len(self._solver)
-        estimating = self._estimate_at and isinstance(self.gamma, str)
-        if estimating or self._shaping(self) != self._applied or n != self.window or n > _SAFE_ROWS:
-            return True
-        rows = solver.state.rows
-        terms = total(rows.upper[:n]) - total(rows.lower[:n]) + 2 * n * float(self.C)
-        return solver.state.kernel.kind > kernels.LAPLACIAN or terms > _SAFE_TERMS * self.epsilon
-
     def _terms(self, kernel: kernels.Kernel) -> Terms:
         return Terms(kernel, self.epsilon)
 
     def _box(self, shaping: tuple[Any, ...]) -> tuple[float, float]:
-        C, tau = float(shaping[-2]), shaping[-1]
-        return (-C, C) if tau is None else ((float(tau) - 1) * C, float(tau) * C)
+        *_, C, tau = shaping
+        lower, upper = (-1.0, 1.0) if tau is None else (float(tau) - 1, float(tau))
+        return lower * float(C), upper * float(C)
