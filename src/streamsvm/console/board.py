@@ -22,13 +22,12 @@ Page: TypeAlias = MonitorPage | ForecastPage
 
 
 class Standing(NamedTuple):
-    """A key's glance, its newest time as written, and when its newest row came, if in this run.
+    """A key's glance, and when its newest row came, if in this run.
 
     `change` counts the batches up to the last that concerned the key; `error` is a refusal in it.
     """
 
     glance: Any
-    last_time: str
     came: float | None
     change: int
     error: str = ""
@@ -57,7 +56,8 @@ class Board(Listener):
     def begin(self, glances: Mapping[str, Any]) -> None:
         """Take on the keys of a resumed run."""
         for key, glance in glances.items():
-            self.standings[key] = Standing(glance, self._history(key).last_time, None, 0)
+            self._history(key)  # a state that was saved without pages has none
+            self.standings[key] = Standing(glance, None, 0)
 
     def take(self, batch: Batch, outcome: Outcome) -> None:
         """Record a batch."""
@@ -71,7 +71,7 @@ class Board(Listener):
             if error:
                 own = [place for place in own if outcome.results.status[place] != FAILED]
             kept.add(lines.take(own, axis=0), glance, outcome.events.get(key, ()))
-            self.standings[key] = Standing(glance, kept.last_time, came, self.changes, error)
+            self.standings[key] = Standing(glance, came, self.changes, error)
 
     def finish(self, endings: Mapping[str, Ending]) -> None:
         """Record any rows past the end."""
@@ -93,11 +93,15 @@ class Board(Listener):
         standings = self.standings.copy()
         lines = {key: self._line(key, standing) for key, standing in standings.items()}
         ranked = sorted(lines, key=lambda key: lines[key].rank, reverse=True)
+        assets = [
+            [key, link(key), *lines[key][1:], self._histories[key].last_time, standings[key].came]
+            for key in ranked
+        ]
         return {
             "subject": self.page.subject(self.input.name),
             "figures": self.page.fleet_figures([each.glance for each in standings.values()]),
             "headings": [self.input.by, *self.page.HEADINGS],
-            "assets": [[key, link(key), *lines[key][1:], *standings[key][1:3]] for key in ranked],
+            "assets": assets,
         }
 
     def view(self, key: str, ending: Ending) -> View:

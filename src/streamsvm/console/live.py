@@ -112,10 +112,11 @@ class LivePages(Listener):
             "ended": self._endings is not None,
             "keyed": bool(board.input.by),
         }
-        if asked.get("seen") != answer["stamp"] and key is None:
-            answer["view"] = board.overview(lambda key: None)
-        elif asked.get("seen") != answer["stamp"] and key is not None and shown:
-            answer["view"] = await self._in_turn(partial(self._asset, key))
+        if asked.get("seen") != answer["stamp"]:
+            if key is None:
+                answer["view"] = board.overview(lambda key: None)
+            elif shown:
+                answer["view"] = await self._in_turn(partial(self._asset, key))
         return JSONResponse(answer | {"now": time.time()}, headers=HEADERS)
 
     def _asset(self, key: str) -> View:

@@ -10,8 +10,9 @@ from urllib.parse import quote
 
 from streamsvm.console import pages
 from streamsvm.console.board import Board
+from streamsvm.console.views import View
 from streamsvm.run.checkpoint import SAVING_SHARE
-from streamsvm.run.fleet import Ending
+from streamsvm.run.fleet import NO_KEY, Ending
 from streamsvm.run.request import Request
 from streamsvm.run.runner import Listener
 from streamsvm.saving.atomic import replacing
@@ -46,33 +47,42 @@ class ReportFiles(Listener):
         self._renew(endings.__getitem__, float("inf"))
 
     def _renew(self, describe: Callable[[str], Ending], until: float) -> None:
-        board, kind = self._board, self._board.page.KIND
-        standings = board.standings.copy()
-        stale = [key for key, each in standings.items() if self._written.get(key) != each.change]
-        paths = {key: self._path_of(key) for key in stale}
-        if board.input.by and not self._begun:
+        standings = self._board.standings.items()
+        stale = [key for key, each in standings if self._written.get(key) != each.change]
+        if self._board.input.by:
+            self._write_fleet(stale, describe, until)
+        elif stale:
+            _write(self._path, self._html(self._view(NO_KEY, describe)))
+
+    def _write_fleet(
+        self, stale: list[str], describe: Callable[[str], Ending], until: float
+    ) -> None:
+        paths = {key: self._path_of(key) for key in stale}  # named in order of first appearance
+        if not self._begun:
             _write(self._library, pages.library().encode())
         for key in sorted(stale, key=lambda key: self._written.get(key, -1)):
-            view = board.view(key, describe(key))
-            if board.input.by:
-                page = pages.html(kind, view | {"back": _url(self._path)}, _url(self._library))
-            else:
-                page = pages.html(kind, view)
-            _write(paths[key], page, last=not board.input.by)
-            self._written[key] = board.standings[key].change
+            view = self._view(key, describe) | {"back": _url(self._path)}
+            _write(paths[key], self._html(view, _url(self._library)), last=False)
             if monotonic() > until:
                 break
-        if board.input.by and (stale or not self._begun):
-            _write(self._path, pages.html(kind, board.overview(self._link)))
+        if stale or not self._begun:
+            _write(self._path, self._html(self._board.overview(self._link)))
         self._begun = True
+
+    def _view(self, key: str, describe: Callable[[str], Ending]) -> View:
+        """Return the view of a key whose page is about to be written."""
+        view = self._board.view(key, describe(key))
+        self._written[key] = self._board.standings[key].change
+        return view
+
+    def _html(self, view: View, library_url: str | None = None) -> bytes:
+        return pages.html(self._board.page.KIND, view, library_url)
 
     def _link(self, key: str) -> str | None:
         return _url(self._paths[key]) if key in self._written else None
 
     def _path_of(self, key: str) -> Path:
         """Name a page after its key, with a number if any file system could confuse the two."""
-        if not self._board.input.by:
-            return self._path
         if key not in self._paths:
             plain = re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFC", key))
             name = plain.encode()[:NAME_BYTES].decode(errors="ignore")

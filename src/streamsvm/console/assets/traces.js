@@ -59,7 +59,8 @@ export function traces(layer, xs, breaks, [first, last], floor, thin) {
     return [trace(all, corners, { ...area(0.12), line: { color: ink, width: 3 }, yaxis: "y2" })];
   }
   if (layer.shape === "band") return [trace(all, (run) => [...run.map(low), ...run.toReversed().map(high)], area(0.22))];
-  const line = { color: ink, width: thin ? 0.9 : 1.5, dash: layer.style === "limit" ? "5px,3px" : "solid" };
+  // An alarm is drawn over the score, whose colour would show through a thin line.
+  const line = { color: ink, width: thin && layer.style !== "alarm" ? 0.9 : 1.5, dash: layer.style === "limit" ? "5px,3px" : "solid" };
   const points = (run) => run.flatMap(both);
   return [
     trace(all.filter((run) => run.length > 1), points, { line }),
