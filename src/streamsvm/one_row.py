@@ -23,8 +23,7 @@ def names_of(x: Any) -> Names:
 
 def as_array(x: Any, names: Names, count: int | None) -> Floats:
     """Return a fresh array of the row's features, which may still hold NaN."""
-    if hasattr(x, "keys") and (isinstance(x, Mapping) or (names and names_of(x))):
-        x = _by_name(x, names)
+    x = _by_name(x, names) if hasattr(x, "keys") else x
     try:
         row = np.array(x, order="C")
         if row.dtype.kind in "cmM":  # NumPy would make numbers of these without a word
@@ -45,8 +44,7 @@ def as_array(x: Any, names: Names, count: int | None) -> Floats:
 
 def as_objects(x: Any, names: Names) -> NDArray[np.object_]:
     """Return a fresh array of the row's cells as they are."""
-    if hasattr(x, "keys") and (isinstance(x, Mapping) or (names and names_of(x))):
-        x = _by_name(x, names)
+    x = _by_name(x, names) if hasattr(x, "keys") else x
     if (row := np.array(x, object)).ndim != 1:
         raise InputError(f"A row must be a flat sequence, or a mapping; got shape {row.shape}.")
     return row
@@ -76,7 +74,10 @@ def check_names(given: Sequence[Hashable], names: Sequence[Hashable]) -> None:
         )
 
 
-def _by_name(x: Any, names: Names) -> list[Any]:
+def _by_name(x: Any, names: Names) -> Any:
+    """Put a mapping's values in the order of `names`; a Series' too, if both have names."""
+    if not (isinstance(x, Mapping) or (names and names_of(x))):
+        return x
     if names is None:
         raise InputError(
             "This model learned features without names, so it cannot match a mapping. "

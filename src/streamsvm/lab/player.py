@@ -44,8 +44,8 @@ class Player:
             if isinstance(model, OnlineSVR):
                 frame = svr_view.frame(scene, model, step)
             else:
-                whole = all("forget" not in each for each in steps)
-                frame = svdd_view.frame(scene, model, step, whole)
+                never_forgot = all("forget" not in each for each in steps)
+                frame = svdd_view.frame(scene, model, step, never_forgot)
             self._remember(scene, parameters, steps, model)
             ids = {int(key) for each in (before, model) for key in getattr(each, "ids_", ())}
         return frame | scene.naming(steps, ids)

@@ -12,7 +12,7 @@ RECORDED_STEPS = 24
 
 _MODULES = (
     *("lab", "address", "history", "source", "controls"),
-    *("svdd", "svr", "matrix", "rows", "chart", "dom"),
+    *("svdd", "svr", "matrix", "rows", "chart", "tables", "numbers", "dom"),
 )
 
 

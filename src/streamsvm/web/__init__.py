@@ -1,1 +1,1 @@
-"""Page rendering, and the assets that the Lab and the reports share."""
+"""What the Lab and the console share: page rendering, a local server, and a few assets."""

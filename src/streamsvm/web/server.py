@@ -62,7 +62,7 @@ class LocalServer:
         self._server = uvicorn.Server(config)
 
     def run(self) -> None:
-        """Serve until Ctrl-C, or until `stop`."""
+        """Serve until Ctrl-C."""
         self._server.run([self._listener])
 
     @contextmanager

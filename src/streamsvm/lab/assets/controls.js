@@ -1,5 +1,6 @@
 // The fields that a user types in, and the message that refuses what was typed.
-import { $, brief, h } from "dom";
+import { $, h } from "dom";
+import { brief } from "numbers";
 
 const KERNELS = ["rbf", "laplacian", "poly", "linear"];
 const LABELS = { gamma: "gamma", degree: "degree", coef0: "coef0", C: "C", epsilon: "ε", nu: "ν", tol: "tol", window: "window" };

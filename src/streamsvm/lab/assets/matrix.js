@@ -1,5 +1,6 @@
 // A matrix as a table of numbers or, when it is large, as a heat map.
-import { brief, fixed, h } from "dom";
+import { h } from "dom";
+import { brief, fixed } from "numbers";
 
 const POSITIVE = [59, 120, 246], NEGATIVE = [234, 120, 20];
 const SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉";

@@ -1,8 +1,10 @@
 // The ORLS-SVDD view: one arrival, iteration by iteration.
 import { CROWD, Chart, legend } from "chart";
-import { $, brief, figures, fixed, h, ledger, scientific, table, verdict } from "dom";
+import { $, h } from "dom";
 import { matrixFigure, subscript, widthOf } from "matrix";
+import { brief, fixed, scientific } from "numbers";
 import { arrivalAxis, dated, showChosen } from "rows";
+import { figures, ledger, table, verdict } from "tables";
 
 const SHORT = { k: String, base_C: brief, nu: (value) => brief(value, 4), k_nn: brief };
 const DISCOUNTED = 0.5; // a point of less weight is ringed

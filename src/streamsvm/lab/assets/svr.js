@@ -1,7 +1,9 @@
 // The Online SVR view: one update, move by move.
 import { CROWD, Chart, key, legend, roundTicks } from "chart";
-import { $, brief, figures, fixed, h, ledger, scientific, table, verdict } from "dom";
+import { $, h } from "dom";
+import { brief, fixed, scientific } from "numbers";
 import { arrivalAxis, dated, showChosen } from "rows";
+import { figures, ledger, table, verdict } from "tables";
 
 const SETS = { support: "Support", error: "Error", remaining: "Remaining", new: "Arriving", driven: "Driven", forgotten: "Forgotten" };
 const SHAPES = { support: "diamond", error: "triangle", new: "star", driven: "star" };

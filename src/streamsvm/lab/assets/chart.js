@@ -1,5 +1,6 @@
 // Axes, paths and markers in SVG.
-import { brief, h, svg } from "dom";
+import { h, svg } from "dom";
+import { brief } from "numbers";
 
 const MARGIN = { left: 52, right: 8, top: 8, bottom: 38 };
 const LETTER = 6.4; // the width of a digit on an axis
