@@ -16,7 +16,8 @@ def parts(degrees: ArrayLike) -> tuple[Floats, Floats]:
 
 def of(cosine: ArrayLike, sine: ArrayLike) -> Floats:
     """Return the direction of a point, from 0 up to 360."""
-    degrees: Floats = np.degrees(np.arctan2(sine, cosine)).round(9) % TURN
+    # Copies: before NumPy 2.0.2, the rounding for strided arrays depends on their place in memory.
+    degrees: Floats = np.degrees(np.arctan2(np.array(sine), np.array(cosine))).round(9) % TURN
     return degrees
 
 

@@ -153,7 +153,7 @@ def _prices(labels: int) -> Floats:
     That is the Bayesian information criterion's price, and more for a box that lies many of its own
     widths back, since there are more of those to be lucky.
     """
-    delay, width = SHAPES.T
+    delay, width = SHAPES.T.copy()  # an old NumPy's powers of strided arrays are not repeatable
     odds = (1 + delay / np.maximum(width / 4, 1)) * width**0.25
     price = math.log(labels) + BOX_PRICE + 2 * np.log(odds)
     return np.append(price, price + CURVE_PRICE)

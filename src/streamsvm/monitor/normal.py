@@ -201,7 +201,8 @@ def _solve(normal: Normal, sums: Floats) -> None:
                 pair = [cosine, sensors["sine"][cosine]]
                 covariance_left = np.linalg.inv(P[pair][:, pair])
                 P[pair] = covariance_left @ P[pair] / covariance_left.diagonal()[:, None]
-        weights, left = normal.weights[kind], P.diagonal() ** -0.5
+        # Before 2.0.2, NumPy rounds a power of a strided array by where it lies in memory.
+        weights, left = normal.weights[kind], P.diagonal().copy() ** -0.5
         weights[:, 1 : size + 1] = P * per_spread[:size] * (moving * own * left**2)[:, None]
         weights[range(D), range(1, D + 1)] = 1.0
         weights[:, 0] = -weights[:, 1:] @ mean
