@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from streamsvm import Forecaster, clock
+from streamsvm import Forecaster
 from streamsvm.errors import InputError
+from streamsvm.forecast.future_times import steps_ahead
 
 DAY = 86_400.0
 
@@ -82,4 +83,4 @@ def test_working_hours_go_on_the_next_working_morning(step, weeks, days):
 @pytest.mark.parametrize("absent", [0.05, 0.2, 0.5])
 def test_rows_that_are_absent_by_chance_close_no_hour(absent):
     at = 1.7e9 + 3600.0 * np.flatnonzero(np.random.default_rng(0).random(900) > absent)
-    assert clock.steps_ahead(at, 3600.0, np.arange(1, 169)).tolist() == list(range(1, 169))
+    assert steps_ahead(at, 3600.0, np.arange(1, 169)).tolist() == list(range(1, 169))

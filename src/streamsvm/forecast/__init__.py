@@ -9,7 +9,7 @@ pool        the exact SVRs
 blend       following the winners
 intervals   their width, and the bounds that they respect
 engine      all of those, as rows are predicted and labels learned
-horizon     continuing a series past its end
+horizon     continuing a series past its end, at the `future_times`
 forecaster  the public class
 direction   two of those, for a label in degrees
 job         a forecaster in a run, with `baseline` and `label_join`

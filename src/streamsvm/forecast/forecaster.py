@@ -20,6 +20,7 @@ from streamsvm.forecast import horizon as beyond
 from streamsvm.forecast.blend import Guess
 from streamsvm.forecast.design import FARTHEST_LAG
 from streamsvm.forecast.engine import WARMUP, Engine, ForecastSettings
+from streamsvm.forecast.future_times import continued
 from streamsvm.forecast.history import LATEST_TIMES, History
 from streamsvm.forecast.pool import ALL, LEVEL, Member, standard_members
 from streamsvm.forecast.waiting import Waiting
@@ -324,7 +325,7 @@ class Forecaster(Saveable):
         steps, table = checks.whole("steps", steps, 0, MOST_STEPS), self._engine.history.table
         timed = np.flatnonzero(~np.isnan(table[TIME]))[-LATEST_TIMES:]
         ahead = self._next_id - (table[ID, timed[-1]] if len(timed) else 0) + np.arange(steps)
-        return clock.continued(table[TIME, timed], table[ID, timed], ahead.astype(int))
+        return continued(table[TIME, timed], table[ID, timed], ahead.astype(int))
 
     @property
     def seasons(self) -> list[int]:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from streamsvm import clock
 from streamsvm.core import features
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.features import DAY, ELAPSED, ID, KNOWN, TIME, USABLE, WALL, Recipe, Y
 from streamsvm.core.jit import unchecked
+from streamsvm.forecast import future_times
 
 CLOCK_CHANGE = 2 * 3600.0
 """A step back of up to this is a change of the clock: the repeated rows share a place."""
@@ -115,7 +115,7 @@ class History:
         """Return the WALL at which one or more later rows are due."""
         walls = self._table[WALL, max(self.n - LATEST_TIMES, 0) : self.n]
         ahead = rows - self._table.item(ID, self.n - 1)
-        return walls[-1] + step * clock.steps_ahead(walls, step, ahead)
+        return walls[-1] + step * future_times.steps_ahead(walls, step, ahead)
 
     def wall(self, row: int, time: float, step: float, mend: bool) -> float:
         """Return a new row's WALL; without a time, the one at which it is due.
