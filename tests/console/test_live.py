@@ -125,13 +125,25 @@ def test_an_accept_outlasts_a_kill_and_so_do_the_address_and_the_pages(tmp_path)
     assert (tmp_path / "state/console.token").stat().st_mode & 0o077 == 0
 
     with served("monitor", "-", "--by", "pump", "--state", tmp_path / "state") as second:
-        assert (second.token, second.states()) == (first.token, [])  # it answers before any row
+        assert second.token == first.token
         second.feed("pump,flow,head\n" + lines(550, 560, fault=15))
         until(lambda: second.metrics().get(("streamsvm_rows_total", KEY)) == 560)
         assert second.states()[0] == (KEY, "Normal")
         events = second.ask("view", key=KEY).json()["view"]["events"]
     assert (events[0]["kind"], events[0]["plots"][0]["title"]) == ("Alarm", "flow")
     assert events[-1]["kind"] == "Accepted"
+
+
+def test_a_restart_on_a_silent_pipe_shows_the_saved_assets_and_takes_an_accept(tmp_path):
+    with in_trouble("--state", tmp_path / "state") as first:
+        first.process.send_signal(signal.SIGTERM)
+        assert first.process.wait(PATIENCE) == 0
+    with served("monitor", "-", "--by", "pump", "--state", tmp_path / "state") as second:
+        until(lambda: second.states() == [(KEY, "Alarm"), ("quiet", "Normal")])
+        assert second.ask("accept", "POST", key=KEY).status_code == 204
+        assert second.states()[0] == (KEY, "Normal")
+        second.process.send_signal(signal.SIGTERM)
+        assert second.process.wait(PATIENCE) == 0
 
 
 def test_the_pages_of_a_file_stay_until_the_command_is_stopped(tmp_path):

@@ -108,6 +108,21 @@ def test_a_pipe_resumes_with_the_same_columns_only(pipe, saved):
         open_table(str(saved(HEAD + rows(1))), resume=position)
 
 
+def test_a_silent_pipe_resumes_at_once_and_has_its_heading_checked_when_that_comes(pipe):
+    position = position_after(pipe(HEAD + rows(1))[0], 1)
+    path, writer = pipe("Boiler 2\n")
+    with open_table(path, resume=position) as table:
+        writer.write(b"unit,x\n")
+        assert (table.names, len(table.read(9, [1]).values)) == (["unit", "x"], 0)
+        writer.write(rows(2).encode())
+        assert drain(table) == [2]
+    path, writer = pipe("")
+    with open_table(path, resume=position) as table:
+        writer.write(b"unit,y\npump,2\n")
+        with pytest.raises(TableError, match="this input has 'unit', 'y'"):
+            table.read(9, [1])
+
+
 @pytest.mark.parametrize("start", ["", HEAD])
 def test_follow_waits_for_the_first_row_and_for_the_end_of_a_line(saved, start):
     path = saved(start)

@@ -46,7 +46,7 @@ def open_table(
     """Open a file, or standard input as ``"-"``. Use the result as a context manager.
 
     With `follow`, a file is read as it grows and rotates. `resume` is a `Table.position` to go on
-    from. A live input is waited for until its first row of data, which tells the columns.
+    from. Without one, a live input is waited for until its first row, which tells the columns.
     `by` names the column of keys, if each has its own times.
     Raise `TableError` if the content cannot be read, or is not that of the position.
     """

@@ -15,7 +15,7 @@ from streamsvm.tables.names import folded
 from streamsvm.tables.rotation import GONE, Chain, FollowFeed, follow_from
 from streamsvm.tables.rows import CellRows, RowReader
 from streamsvm.tables.source import Source
-from streamsvm.tables.structure import SAMPLE_LINES, find_structure
+from streamsvm.tables.structure import SAMPLE_LINES, structure_so_far
 from streamsvm.tables.values import Converter, Scan
 
 REMEDY = "Give the same input, or start anew with another --state."
@@ -67,7 +67,7 @@ def resume_rows(source: Source, feed: Feed, saved: dict[str, Any]) -> tuple[RowR
     if "given" in saved and feed.live:
         raise TableError("The file runs newest first, and cannot be followed; leave out --follow.")
     if source.is_pipe or "given" in saved:
-        return RowReader(_past_heading(source, feed, layout), layout, gaps), []
+        return _NewExport(source, feed, layout, gaps), []
 
     def continued(lines: Lines) -> RowReader:
         rows = RowReader(lines, layout, gaps, saved["in_heading"])
@@ -126,10 +126,30 @@ def _first_row(feed: Feed, layout: Layout, saved: dict[str, Any]) -> int | None:
         return rows.first_row
 
 
-def _past_heading(source: Source, feed: Feed, layout: Layout) -> Lines:
-    """Pass the heading of a pipe or a new export, which must have the same columns."""
-    lines = Lines(feed, source.options.encoding)
-    found = find_structure(lines, source)
+class _NewExport(RowReader):
+    """A pipe or a new export, which begins with a heading of the same columns.
+
+    A silent pipe is not waited for: the saved layout is enough for the run to be up meanwhile.
+    """
+
+    def __init__(self, source: Source, feed: Feed, layout: Layout, gaps: Gaps) -> None:
+        super().__init__(Lines(feed, source.options.encoding), layout, gaps)
+        self._source = source
+        self._begun = self._pass_heading(0.0)
+
+    def take(self, size: int, wait: float = 0.0) -> CellRows:
+        self._begun = self._begun or self._pass_heading(wait)
+        return super().take(size, wait) if self._begun else CellRows([], [])
+
+    def _pass_heading(self, wait: float) -> bool:
+        if found := structure_so_far(self.lines, self._source, wait):
+            _require_same_columns(found, self.layout)
+            self.layout.delimiter = found.delimiter
+            self.lines.skip_to(found.preamble)
+        return found is not None
+
+
+def _require_same_columns(found: Layout, layout: Layout) -> None:
     if found.format == "jsonl":  # a line need not have every key
         same = bool(set(found.names) & set(layout.names))
     elif found.header:
@@ -141,6 +161,3 @@ def _past_heading(source: Source, feed: Feed, layout: Layout) -> Lines:
             f"The saved run read the columns {listed(layout.names)}, and this input has "
             f"{listed(found.names)}. {REMEDY}"
         )
-    layout.delimiter = found.delimiter
-    lines.skip_to(found.preamble)
-    return lines

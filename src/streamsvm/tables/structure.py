@@ -39,19 +39,25 @@ def find_structure(lines: Lines, source: Source) -> Layout:
 
     On a live input, wait for the first row of data and no longer.
     """
+    while not (layout := structure_so_far(lines, source, _PATIENCE)):
+        pass
+    return layout
+
+
+def structure_so_far(lines: Lines, source: Source, wait: float) -> Layout | None:
+    """Give a live input `wait` seconds for another line. Return None if it has shown no row yet."""
+    lines.fill(len(lines.waiting) + 1, len(lines.waiting) + 1, wait)
     if (header := source.options.header) and header > TOP and lines.feed.format != "parquet":
-        while lines.used < header - 1 and not (lines.ended and not lines.waiting):
-            lines.fill(1, 1, _PATIENCE)
-            lines.skip_to(header - 1)
-    while True:
-        _fill(lines)
-        text = sample(lines)
-        last_chance = lines.ended or len(text) < len(lines.waiting) or len(text) == SAMPLE_LINES
-        if layout := _structure(text, lines, source, last_chance):
-            return layout
-        if last_chance:
-            raise _no_data(text)
-        lines.fill(len(text) + 1, len(text) + 1, _PATIENCE)
+        lines.skip_to(header - 1)
+        if lines.used < header - 1 and not lines.ended:
+            return None
+    _fill(lines)
+    text = sample(lines)
+    last_chance = lines.ended or len(text) < len(lines.waiting) or len(text) == SAMPLE_LINES
+    layout = _structure(text, lines, source, last_chance)
+    if last_chance and not layout:
+        raise _no_data(text)
+    return layout
 
 
 def _fill(lines: Lines) -> None:

@@ -89,8 +89,10 @@ def test_a_long_backlog_tells_only_what_is_open_at_its_end(clock):
     assert "row 100" in service.told[0].text
 
 
-def test_a_restart_tells_of_recent_events_only(clock):
+@pytest.mark.parametrize("silent", [0, 30])
+def test_a_restart_tells_of_recent_events_only(clock, silent):
     service = Service(clock, saved={"": glance(0)})
+    service.wait(silent)
     service.feed(ended=[alarm(10), alarm(4050)], rows=4096)
     service.wait(1)
     assert service.states == ["over"]

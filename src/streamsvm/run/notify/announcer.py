@@ -53,7 +53,7 @@ class Announcer(Listener):
         self._outbox, self._store, self._live, self._stopped = outbox, outbox.store, live, stopped
         self._source = "standard input" if file == "-" else Path(file).name
         self._origin = self._store.salt if piped or self._store.path else str(Path(file).resolve())
-        self._when, told = when, self._store.told()
+        self._when, self._piped, told = when, piped, self._store.told()
         self._open = {message.id: message for message in told if message.state == OPEN}
         self._replayed = {message.id for message in told if message.state != OPEN and not piped}
         self._lasting: dict[str, dict[str, Event]] = {}
@@ -94,6 +94,8 @@ class Announcer(Listener):
 
     def pause(self, saved: bool) -> None:
         """Notice the end of a live input's backlog, and after it any silence."""
+        if self._piped and not self._backlog:  # it begins with the first row, however late
+            return
         now = monotonic()
         if self._silences is None:
             self._backlog = self._backlog or Backlog(now)
