@@ -3,6 +3,7 @@
 constants        every number that shapes its behaviour
 normal           what is normal in one operating state: regressions and limits
 operating_state  that, with its detector, learned from some rows
+habits           which spikes are normal, and when they no longer are
 watcher          which state is the present one, and what becomes of a run of alarms
 events           alarmed rows, missing sensors and outages, as events
 monitor          the public class

@@ -49,16 +49,19 @@ VALUES = {
     "thinning": 4,  # it learns one row in this many
     # Runs of alarms.
     "few": 20,  # quiet rows that end one; also the fewest rows from which anything is concluded
-    "brief": 3,  # one of up to this many alarms has its peak learned,
-    "brief_clip": 3.0,  # clipped to this many limits
     "hysteresis": 0.85,  # the threshold while it lasts
     "wariness": 0.01,  # each raises the threshold by this,
-    "wary_rows": 3000,  # for about this long
+    "wary_rows": 3000,  # for about this long; a habit that has stopped fades as fast
     "gross": 4.0,  # a mean score under this is mild,
     "mild_hold": 115,  # and joins the normal after this many rows times its square
     "longest_hold": 1000,  # any other then becomes an operating state
     "least_rows": 100,  # from which a state is learned after `accept`
     "returned": 0.5,  # the ratio under which a sensor is back to what it was
+    # Habits.
+    "brief": 3,  # a run of up to this many alarms has its peak learned,
+    "precedent": 1.5,  # clipped to this many limits for each like spike in the recent rows
+    "alike": 3.0,  # an earlier spike is like it unless it is this many times lower
+    "spiky": 2.0,  # spikes set a limit that is this many times a Gaussian channel's
 }
 
 TABLE = np.array([tuple(VALUES.values())], scalars(**dict.fromkeys(VALUES, np.float64)))

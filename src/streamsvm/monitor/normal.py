@@ -133,15 +133,6 @@ def absorb(normal: Normal) -> None:
     renew(normal)
 
 
-def learn_peaks(normal: Normal) -> None:
-    """Learn the peaks of a brief run of alarms, clipped: a spike that recurs becomes normal."""
-    now, channels = normal.now[0], normal.channels
-    channels["moment_above"] += np.clip(channels["peak"], 0, k.brief_clip * channels["above"]) ** 8
-    channels["moment_below"] += np.clip(-channels["peak"], 0, k.brief_clip * channels["below"]) ** 8
-    now.joint_moment += min(now.joint_peak, k.brief_clip * now.joint_limit) ** 8
-    set_limits(normal)
-
-
 def set_limits(normal: Normal) -> None:
     """Derive every limit from its moments."""
     now, sensors, channels = normal.now[0], normal.sensors, normal.channels
@@ -150,14 +141,10 @@ def set_limits(normal: Normal) -> None:
     of_noise = np.sqrt(rates / (2 - rates))  # what averaging leaves of white noise
     spread = np.sqrt(channels["squares"] / count)
     spread[:, ACTIVITY] = np.maximum(spread[:, ACTIVITY], 0.85 * math.sqrt(k.long_rate / 2))
-    crossings = channels["crossings"] + 1
-    caution = 1 + k.caution / (
-        crossings**k.own_crossings * crossings[:, _SOURCE] ** (1 - k.own_crossings)
-    )
     moving = int(np.count_nonzero(sensors["watched"] * sensors["unit"])) or 1
-    width = caution * math.sqrt(1 + k.breadth * math.log(moving))
+    width = caution(normal) * math.sqrt(1 + k.breadth * math.log(moving))
     # Rice's formula: the level that a Gaussian channel passes this seldom, given how it crosses 0.
-    passes = crossings / (sensors["readings"][:, None] + 1) / k.chance
+    passes = (channels["crossings"] + 1) / (sensors["readings"][:, None] + 1) / k.chance
     gaussian = spread * np.sqrt(2 * np.log(np.maximum(passes, 1.0)))
     # A column that has never moved alarms, as a gross fault would, when it does.
     step = np.where(sensors["resolution"] > 0, k.resolution * sensors["resolution"], 1 / k.gross)
@@ -172,6 +159,12 @@ def set_limits(normal: Normal) -> None:
     now.joint_limit = (
         margin * max(distance, 0.1) * (1 + k.caution / (1 + sensors["crossings"].max()))
     )
+
+
+def caution(normal: Normal) -> Floats:
+    """Return the factor by which each limit is wider while its channel has seldom crossed zero."""
+    own: Floats = normal.channels["crossings"] + 1
+    return 1 + k.caution / (own**k.own_crossings * own[:, _SOURCE] ** (1 - k.own_crossings))
 
 
 def _deviations() -> Floats:

@@ -14,12 +14,15 @@ from streamsvm.core.kernels import RBF, Kernel
 from streamsvm.core.monitor import state, verdict
 from streamsvm.core.monitor.state import STRANGE, TIME, Normal, Stream
 from streamsvm.core.svdd.solver import Settings, SVDDSolver
-from streamsvm.monitor import constants, normal
+from streamsvm.monitor import constants, habits, normal
 from streamsvm.monitor.constants import k
 from streamsvm.monitor.operating_state import OperatingState
 
 TUNED_RATE = 0.001
 """The false-alarm rate that goes with a threshold of 1."""
+
+RECENT_ROWS = int(k.longest_hold + k.few)
+"""The least that are kept. They hold the longest run of alarms, and show a sensor's habits."""
 
 MOST_STATES, MOST_CANDIDATES = 5, 3
 
@@ -57,7 +60,7 @@ class Watcher:
     _candidates: list[Floats]  # lines of runs of alarms that may prove to be a state
 
     def __init__(self, settings: MonitorSettings, context: Ints) -> None:
-        lines = max(settings.warmup, int(k.longest_hold + k.few))
+        lines = max(settings.warmup, RECENT_ROWS)
         buffers.require_memory(20 * lines * len(context) + 3 * settings.rows**2, settings.rows)
         self.settings, self.context, self._collected = settings, context, settings.warmup
         self.stream = Stream(np.zeros(1, state.STREAM), np.full((lines, len(context) + 2), np.nan))
@@ -114,6 +117,7 @@ class Watcher:
         if request & verdict.UNFAMILIAR:
             self._recognise()
         if request & verdict.RENEW:
+            habits.forget_stopped(self.present.normal, self._recent(RECENT_ROWS))
             self.present.renew()
         if request & verdict.MISREAD:
             self._read_anew()
@@ -242,7 +246,7 @@ class Watcher:
     def _review_run(self) -> None:
         """Remember a run of alarms as a state, if it was one and was long or has come before."""
         if self.settings.policy != state.FROZEN and self.now.alarms <= k.brief:
-            normal.learn_peaks(self.present.normal)
+            habits.learn_peaks(self.present.normal, self._recent(RECENT_ROWS), self.now.age)
         lines = self._recent(age := self.now.age)
         lines = lines[lines[:, STRANGE] > 0]
         self._end_run()
