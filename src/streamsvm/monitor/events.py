@@ -6,6 +6,7 @@ from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.features import DAY
@@ -111,9 +112,7 @@ class Log:
     standing: dict[int, Event] = field(default_factory=dict)
     _alarm: _Alarm | None = None
     _pauses: list[tuple[float, float]] = field(default_factory=list)
-    _waits: dict[int, tuple[int, int]] = field(
-        default_factory=dict
-    )  # a reading's row, and its wait
+    _waits: dict[int, tuple[int, int]] = field(default_factory=dict)  # a reading's row, its wait
 
     def events(self, row: int, time: float) -> list[Event]:
         """Return copies of all events as of the last row, by their start."""
@@ -174,7 +173,7 @@ class Log:
         self.pass_to(math.inf)
         self._mark("accepted", row, time, alarms[-1].sensors if alarms else [])
 
-    def gaps(self, row: int, time: float, gaps: "np.typing.NDArray[np.bool_]") -> None:
+    def gaps(self, row: int, time: float, gaps: NDArray[np.bool_]) -> None:
         """Follow the columns that have no reading in a row."""
         self.pass_to(row)
         absent = (self.absent + 1) * gaps[: len(self.absent)]

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
 
 from streamsvm import clock
 from streamsvm.monitor.events import LEADING, Event
@@ -32,18 +31,6 @@ def cells(event: Event) -> list[object]:
         event.reading,
         event.expected,
     ]
-
-
-def for_results(event: Event, names: Sequence[str]) -> Event:
-    """Return a monitor's event with rows that count from 1, and names in place of positions."""
-    pairs: list[tuple[Any, float]] = event.sensors
-    return replace(
-        event,
-        start=event.start + 1,
-        end=event.end + 1,
-        peak=None if event.peak is None else event.peak + 1,
-        sensors=[(names[j], share) for j, share in pairs],
-    )
 
 
 @dataclass

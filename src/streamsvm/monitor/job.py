@@ -1,7 +1,7 @@
 """Monitor a stream batch by batch, and keep count of its alarms and events."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from streamsvm.columns import numbers
 from streamsvm.core.buffers import Floats
 from streamsvm.errors import InputError
 from streamsvm.monitor.events import MOST_EVENTS, QUIET, Event
-from streamsvm.monitor.highlights import Highlights, for_results
+from streamsvm.monitor.highlights import Highlights
 from streamsvm.monitor.monitor import Monitor, Verdict
 from streamsvm.monitor.truth import Detection
 from streamsvm.rows import Rows, joined
@@ -190,12 +190,15 @@ class MonitorJob:
         return results
 
     def _named(self, event: Event) -> Event:
-        """A monitor that was trained in Python may have names of its own, in place of positions."""
-        own = self.monitor.names
-        sensors: list[tuple[Hashable, float]] = [
-            (own.index(j), share) for j, share in event.sensors
-        ]
-        return for_results(replace(event, sensors=sensors), self.names)
+        """Return an event with the job's names, and rows that count from 1."""
+        own = self.monitor.names  # positions, unless it was trained in Python on named rows
+        return replace(
+            event,
+            start=event.start + 1,
+            end=event.end + 1,
+            peak=None if event.peak is None else event.peak + 1,
+            sensors=[(self.names[own.index(name)], share) for name, share in event.sensors],
+        )
 
     def _note(self, events: list[Event]) -> None:
         if named := list(map(self._named, events)):

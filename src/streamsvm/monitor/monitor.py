@@ -19,6 +19,7 @@ from streamsvm.monitor import defaults
 from streamsvm.monitor.defaults import POLICIES
 from streamsvm.monitor.events import Event, Log
 from streamsvm.monitor.normal import WIDE
+from streamsvm.monitor.roles import Roles
 from streamsvm.monitor.watcher import MonitorSettings, Watcher, judge
 from streamsvm.one_row import Row
 from streamsvm.saving.saveable import Saveable
@@ -294,21 +295,21 @@ class Monitor(Saveable):
         fixed.fix(x, count, table=table)
         own = fixed.count or 0
         named = columns.positions("context", self._context, fixed.names, own)
-        context = np.isin(fixed.owners(), named).astype(np.int64)
-        if context.all():
+        roles = Roles(np.isin(fixed.owners(), named), np.zeros(count, np.int64))
+        if roles.context.all():
             raise InputError("Every column is context, so none is left to watch. Name fewer.")
         for sine, cosine in enumerate(fixed.angles, count - len(fixed.angles)):
-            context[cosine] = context[cosine] or -sine
-        self._watcher, self._sensors = Watcher(settings, context), fixed
+            roles.sine[cosine] = 0 if roles.context[cosine] else sine
+        self._watcher, self._sensors = Watcher(settings, roles), fixed
         self._log = Log(self.names, np.zeros(own, np.int64))
         self._after_loading()
 
     def _after_loading(self) -> None:
-        width = len(self._watcher.context) if self._sensors.count else 0
+        width = self._watcher.width if self._sensors.count else 0
         self._one_row = np.empty(1), np.empty((1, SHARES + 2 * width)), np.empty(1, np.int64)
 
     def _stretches(self, rows: int) -> list[slice]:
-        work = self._settings.rows**2 + 25 * len(self._watcher.context) ** 2
+        work = self._settings.rows**2 + 25 * self._watcher.width**2
         size = min(max(1, STRETCH // work), LONGEST_STRETCH)
         return [slice(start, start + size) for start in range(0, rows, size)]
 
@@ -360,9 +361,7 @@ class Monitor(Saveable):
     def _note(self, X: Floats, times: Floats, status: Ints, out: Floats) -> None:
         gaps, alarmed = np.isnan(X), status >= verdict.ALARM
         holed = np.asarray(gaps.any(axis=1))
-        holed |= np.append(self._log.absent.any(), holed[:-1])[
-            : len(X)
-        ]  # the next may end an event
+        holed |= np.append(self._log.absent.any(), holed)[:-1]  # a row after a gap may end an event
         for i in np.flatnonzero(alarmed | holed).tolist():
             if holed[i]:
                 self._log.gaps(self._next_id + i, times.item(i), gaps[i])

@@ -16,6 +16,7 @@ from streamsvm.core.monitor import expected, learning, state
 from streamsvm.core.monitor.state import ACTIVITY, PLAIN, SEASONAL, SOURCE, TIME, Normal
 from streamsvm.core.vectors import median
 from streamsvm.monitor.constants import k
+from streamsvm.monitor.roles import Roles
 
 GAUSSIAN = 105 ** (1 / 8)
 """The eighth root of a standard normal variable's eighth moment."""
@@ -33,12 +34,10 @@ _ERROR_CODE = 100.0  # times further out than any other reading
 _SOURCE = list(SOURCE)
 
 
-def allocate(context: Any, lags: int, step: float, window: int) -> Normal:
-    """Return a state that knows nothing, for rows `step` seconds apart, or NaN if untimed.
-
-    `context` is 1 for such a column, minus the column of its sine for a watched angle, or else 0.
-    """
-    D, timed = len(context), 0 < step <= expected.WEEK / 2 and len(context) <= WIDE
+def allocate(roles: Roles, lags: int, step: float, window: int) -> Normal:
+    """Return a state that knows nothing, for rows `step` seconds apart, or NaN if untimed."""
+    D = len(roles.context)
+    timed = 0 < step <= expected.WEEK / 2 and D <= WIDE
     F = 1 + D * (1 + 2 * timed + (1 + lags if lags else 0))
     buffers.require_memory(6 * F * F, window)
     periods = zip((DAY, expected.WEEK), MOST_SLOTS, strict=True)
@@ -59,19 +58,19 @@ def allocate(context: Any, lags: int, step: float, window: int) -> Normal:
     now.seasons, now.step, now.next_row = 2 * timed, step, -1
     now.day_slots = now.week_slot = days
     normal.features[0] = normal.weights[:, range(D), range(1, D + 1)] = 1.0
-    normal.sensors["context"], normal.sensors["sine"] = context > 0, -context.clip(max=0)
+    normal.sensors["context"], normal.sensors["sine"] = roles.context, roles.sine
     normal.channels["above"] = normal.channels["below"] = np.inf
     return normal
 
 
-def learned(lines: Floats, context: Any, lags: int, window: int) -> tuple[Normal, Floats, Floats]:
+def learned(lines: Floats, roles: Roles, lags: int, window: int) -> tuple[Normal, Floats, Floats]:
     """Return the normal of some lines, with their values and their SEASONAL residuals.
 
     The first limits come from residuals of blocks that were left out of the regressions.
     """
     steps = np.diff(lines[:, TIME])
     step = float(np.median(steps[steps > 0])) if (steps > 0).any() else math.nan
-    normal, lines, D = allocate(context, lags, step, window), lines.copy(), len(context)
+    normal, lines, D = allocate(roles, lags, step, window), lines.copy(), len(roles.context)
     gaps = _fix_columns(normal.sensors, lines[:, :TIME], np.where(steps > 0, steps / step, 1.0))
     features = np.empty((len(lines), len(normal.features)))
     learning.study(k, normal, lines, features)
@@ -126,10 +125,8 @@ def absorb(normal: Normal) -> None:
     channels["squares"] += channels["held_squares"]
     channels["moment_above"] += channels["held_above"]
     channels["moment_below"] += channels["held_below"]
-    now.joint_moment, now.joint_count = (
-        now.joint_moment + now.joint_held,
-        now.joint_count + now.held,
-    )
+    now.joint_moment += now.joint_held
+    now.joint_count += now.held
     renew(normal)
 
 
@@ -163,8 +160,9 @@ def set_limits(normal: Normal) -> None:
 
 def caution(normal: Normal) -> Floats:
     """Return the factor by which each limit is wider while its channel has seldom crossed zero."""
-    own: Floats = normal.channels["crossings"] + 1
-    return 1 + k.caution / (own**k.own_crossings * own[:, _SOURCE] ** (1 - k.own_crossings))
+    own = normal.channels["crossings"] + 1
+    crossings = own**k.own_crossings * own[:, _SOURCE] ** (1 - k.own_crossings)
+    return np.asarray(1 + k.caution / crossings)
 
 
 def _deviations() -> Floats:

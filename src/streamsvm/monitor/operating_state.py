@@ -5,7 +5,7 @@ The detector is an ORLS-SVDD. Its space has each column's value and its SEASONAL
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -19,9 +19,13 @@ from streamsvm.core.svdd.solver import Settings, SVDDSolver, WeightedRows
 from streamsvm.core.svdd.state import AUTO
 from streamsvm.monitor import normal as normals
 from streamsvm.monitor.constants import k
+from streamsvm.monitor.roles import Roles
 
 STEADY = 0.25
 """The detector is solved again when the gain of a coordinate should change by this share."""
+
+ROOM = 0.25
+"""A reading is within a state's range up to this share of it beyond either end."""
 
 MOVED = 2.0
 """Standard deviations by which a sensor's median must shift to be part of a change of state."""
@@ -50,12 +54,12 @@ class OperatingState:
     _sighted: float = 0.0  # the longest period whose blind rows have been set aside
 
     @classmethod
-    def learned(cls, lines: Floats, context: Any, lags: int, window: int) -> Self:
+    def learned(cls, lines: Floats, roles: Roles, lags: int, window: int) -> Self:
         """Return the state that some lines of `Stream.recent` show."""
-        normal, values, residuals = normals.learned(lines, context, lags, window)
-        gains = normal.sensors["value_gain"], normal.sensors["residual_gain"]
-        gains[0][:], gains[1][:] = _gains(normal).reshape(2, -1)
-        U, now = np.hstack([values * gains[0], residuals * gains[1]]), normal.now[0]
+        normal, values, residuals = normals.learned(lines, roles, lags, window)
+        sensors, now = normal.sensors, normal.now[0]
+        sensors["value_gain"], sensors["residual_gain"] = _gains(normal).reshape(2, -1)
+        U = np.hstack([values * sensors["value_gain"], residuals * sensors["residual_gain"]])
         settings = _settings(_spread_out(U, window), window)
         for block in np.array_split(np.arange(len(U)), normals.FOLDS):
             scores = summary.scores(_detector(settings, np.delete(U, block, axis=0)), U[block])
@@ -82,10 +86,8 @@ class OperatingState:
         if (np.abs(new - old) > STEADY * old).any():
             U, weights, ids = self.detector.rows()
             U *= np.divide(new, old, out=np.ones_like(new), where=old > 0)
-            settings, rows = (
-                _settings(U, int(self.detector.now.window)),
-                WeightedRows(U, weights, ids),
-            )
+            settings = _settings(U, int(self.detector.now.window))
+            rows = WeightedRows(U, weights, ids)
             self.detector = SVDDSolver.solve(settings, rows, self.detector.next_id)
             sensors["value_gain"], sensors["residual_gain"] = new.reshape(2, -1)
 
@@ -103,11 +105,10 @@ class OperatingState:
     def ranges(self) -> tuple[Floats, Floats]:
         """Return each column's least and greatest reading, with some room; a counter has none."""
         sensors = self.normal.sensors
-        room = np.where(sensors["counter"], np.inf, STEADY * (sensors["high"] - sensors["low"]))
+        room = np.where(sensors["counter"], np.inf, ROOM * (sensors["high"] - sensors["low"]))
         unit = np.where(sensors["counter"], 1.0, sensors["unit"])
-        return sensors["centre"] + unit * (sensors["low"] - room), sensors["centre"] + unit * (
-            sensors["high"] + room
-        )
+        low, high = sensors["low"] - room, sensors["high"] + room
+        return sensors["centre"] + unit * low, sensors["centre"] + unit * high
 
     def shift(self, lines: Floats) -> Floats:
         """Return how far each sensor's median over some lines lies, in units of `MOVED`."""
@@ -116,9 +117,8 @@ class OperatingState:
         away = median - sensors["centre"] - sensors["unit"] * sensors["middle"]
         scale = MOVED * sensors["unit"] * sensors["spread"]
         shift = np.divide(away, scale, out=2 * np.sign(away), where=scale > 0)
-        return np.where(
-            (sensors["counter"] == 0) & (sensors["context"] == 0), np.nan_to_num(shift), 0.0
-        )
+        has_level = (sensors["counter"] == 0) & (sensors["context"] == 0)
+        return np.where(has_level, np.nan_to_num(shift), 0.0)
 
     def move_to(self, lines: Floats) -> bool:
         """Move a few sensors' levels, and keep all else, if the lines after the first then fit."""
@@ -134,9 +134,8 @@ class OperatingState:
     def resume(self) -> None:
         """Forget the averages of the last visit."""
         sensors = self.normal.sensors
-        self.normal.channels["value"] = sensors["jump"] = sensors["run"] = self.normal.now[
-            "jumped"
-        ] = 0
+        self.normal.channels["value"] = self.normal.now["jumped"] = 0
+        sensors["jump"] = sensors["run"] = 0
         sensors["activity"] = sensors["usual_activity"]
 
     def _usual(self, lines: Floats) -> Floats:

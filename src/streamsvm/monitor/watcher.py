@@ -17,6 +17,7 @@ from streamsvm.core.svdd.solver import Settings, SVDDSolver
 from streamsvm.monitor import constants, habits, normal
 from streamsvm.monitor.constants import k
 from streamsvm.monitor.operating_state import OperatingState
+from streamsvm.monitor.roles import Roles
 
 TUNED_RATE = 0.001
 """The false-alarm rate that goes with a threshold of 1."""
@@ -52,34 +53,38 @@ class Watcher:
     """
 
     settings: MonitorSettings
-    context: Ints
+    _context: Ints  # the roles, packed
     stream: Stream
     states: list[OperatingState]
     reference: Normal | None
     _collected: int  # the recent rows that the next state is learned from, once warm
     _candidates: list[Floats]  # lines of runs of alarms that may prove to be a state
 
-    def __init__(self, settings: MonitorSettings, context: Ints) -> None:
-        lines = max(settings.warmup, RECENT_ROWS)
-        buffers.require_memory(20 * lines * len(context) + 3 * settings.rows**2, settings.rows)
-        self.settings, self.context, self._collected = settings, context, settings.warmup
-        self.stream = Stream(np.zeros(1, state.STREAM), np.full((lines, len(context) + 2), np.nan))
+    def __init__(self, settings: MonitorSettings, roles: Roles) -> None:
+        lines, width = max(settings.warmup, RECENT_ROWS), len(roles.context)
+        buffers.require_memory(20 * lines * width + 3 * settings.rows**2, settings.rows)
+        self.settings, self._context, self._collected = settings, roles.packed(), settings.warmup
+        self.stream = Stream(np.zeros(1, state.STREAM), np.full((lines, width + 2), np.nan))
         self.states, self.reference, self._candidates = [], None, []
         self.stream.now["warming"] = settings.warmup
         self._after_loading()
 
     def _after_loading(self) -> None:
-        now, settings = self.stream.now[0], self.settings
-        now.policy, now.rate, now.span = settings.policy, settings.rate, settings.span
-        now.level = (TUNED_RATE / settings.rate) ** (1 / verdict.TAIL)
-        self.now = now
+        self.now, self._roles = self.stream.now[0], Roles.unpacked(self._context)
+        self.now.policy, self.now.span = self.settings.policy, self.settings.span
+        self.set_rate(self.settings.rate)
         if not self.states:  # the compiled loop needs something of the right type
-            blank = normal.allocate(self.context, 0, math.nan, 1)
+            blank = normal.allocate(self._roles, 0, math.nan, 1)
             self._blank = OperatingState(
                 blank, SVDDSolver.empty(Settings(Kernel(RBF, 1.0), 1.0, 0.0, 1.0, 1), 1)
             )
-        if not self.states and not now.warming:  # a migrated monitor brings only its rows
+        if not self.states and not self.now.warming:  # a migrated monitor brings only its rows
             self._begin(self._recent(self._collected))
+
+    @property
+    def width(self) -> int:
+        """The number of columns, those added for text and angles included."""
+        return len(self._context)
 
     @property
     def present(self) -> OperatingState:
@@ -167,7 +172,7 @@ class Watcher:
         elif now.alarms or not adapted:
             warmup = self.settings.warmup
             rows = min(now.age or warmup, max(warmup, now.seen))
-            enough = min(warmup, max(int(k.least_rows), 3 * len(self.context)))
+            enough = min(warmup, max(int(k.least_rows), 3 * self.width))
             self._collected, now.warming = max(rows, enough), max(enough - rows, 0)
             self._end_run()
             if not now.warming:
@@ -176,7 +181,7 @@ class Watcher:
     def set_rate(self, rate: float) -> None:
         """Change the false-alarm rate, on which nothing that was learned depends."""
         self.settings = self.settings._replace(rate=rate)
-        self._after_loading()
+        self.now.rate, self.now.level = rate, (TUNED_RATE / rate) ** (1 / verdict.TAIL)
 
     def start_over(self) -> None:
         """Keep what was learned, but take the next row as following no other, and no alarm."""
@@ -191,9 +196,7 @@ class Watcher:
         return ring.take(np.arange(max(seen - min(count, len(ring)), 0), seen) % len(ring), 0)
 
     def _learned(self, lines: Floats) -> OperatingState:
-        learned = OperatingState.learned(
-            lines, self.context, self.settings.lags, self.settings.rows
-        )
+        learned = OperatingState.learned(lines, self._roles, self.settings.lags, self.settings.rows)
         learned.normal.now["next_row"] = self.now.seen
         return learned
 
@@ -274,7 +277,7 @@ class Watcher:
             each.awaited = False
 
 
-def _is_a_state(shift: Floats, lines: Any) -> bool:
+def _is_a_state(shift: Floats, lines: Floats) -> bool:
     """Tell a way of running, which moves several sensors or stills them all, from a fault."""
     still = (np.diff(lines[len(lines) // 2 :, :TIME], axis=0) == 0).all()
     return bool(

@@ -158,11 +158,8 @@ def _follow_jump(k: Any, sensor: Any, channels: Any) -> None:
     anchor, size = channels[SEASONAL_SHORT].value, ratio(sudden, sudden.residual)
     away = abs(seasonal.residual) > abs(seasonal.value)
     if size > k.jump and away and abs(seasonal.residual - anchor) > abs(sudden.residual) / 2:
-        sensor.anchor, sensor.jump, sensor.jump_ratio = (
-            anchor,
-            seasonal.residual - anchor,
-            min(size, k.spike),
-        )
+        sensor.anchor, sensor.jump = anchor, seasonal.residual - anchor
+        sensor.jump_ratio = min(size, k.spike)
 
 
 @jit_inline
@@ -204,7 +201,6 @@ def blame(k: Any, normal: Normal, first: int, shares: Floats) -> None:
     c = SOURCE[c] if gross else c
     for j in range(len(shares)):
         sensor = normal.sensors[j]
-        shares[j] = sensor.ratio
         if shared and sensor.ratio > 0:
             size = abs(normal.channels[j, c].value) * normal.channels[j, SOURCE[c]].blame
             weight = size if gross else sensor.ratio

@@ -178,10 +178,8 @@ def _count_run(k: Any, sensor: Any, value: float) -> None:
     if value == sensor.last:
         sensor.run += 1
         return
-    if (
-        sensor.run <= max(k.few, k.stuck * sensor.longest)
-        and sensor.low < sensor.last < sensor.high
-    ):
+    was_normal = sensor.run <= max(k.few, k.stuck * sensor.longest)
+    if was_normal and sensor.low < sensor.last < sensor.high:
         sensor.longest = max(sensor.longest, sensor.run)
     sensor.run, sensor.last = 0, value
 

@@ -193,9 +193,8 @@ def _hold(k: Any, s: Stream, normal: Normal, score: float, stuck: bool) -> int:
         return MILD
     if mean < k.gross and held >= k.mild_hold * mean**2:
         return MILD
-    return (
-        LASTING if now.alarms >= (k.least_rows if now.policy == LEARN else k.longest_hold) else DONE
-    )
+    longest = k.least_rows if now.policy == LEARN else k.longest_hold
+    return LASTING if now.alarms >= longest else DONE
 
 
 @jit_pasted
