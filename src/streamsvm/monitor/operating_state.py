@@ -14,7 +14,6 @@ from streamsvm.core.buffers import Floats
 from streamsvm.core.features import DAY
 from streamsvm.core.monitor import evidence, expected
 from streamsvm.core.monitor.state import SEASONAL, TIME, Normal
-from streamsvm.core.svdd import summary
 from streamsvm.core.svdd.solver import Settings, SVDDSolver, WeightedRows
 from streamsvm.core.svdd.state import AUTO
 from streamsvm.monitor import normal as normals
@@ -62,7 +61,8 @@ class OperatingState:
         U = np.hstack([values * sensors["value_gain"], residuals * sensors["residual_gain"]])
         settings = _settings(_spread_out(U, window), window)
         for block in np.array_split(np.arange(len(U)), normals.FOLDS):
-            scores = summary.scores(_detector(settings, np.delete(U, block, axis=0)), U[block])
+            others = _detector(settings, np.delete(U, block, axis=0))
+            scores = [others.score_one(place) for place in U[block]]
             now.joint_moment += (np.maximum(scores, 0.0) ** 4).sum()
         now.joint_count, detector = len(U), _detector(settings, U)
         normal.learned_at[: len(detector)] = _spread_out(lines[:, TIME], window)
@@ -100,7 +100,8 @@ class OperatingState:
         """Return how strange a row would be here; over 1, it would alarm."""
         normal = self.scratch()
         expected.compare(k, normal, line, before, -2)
-        return evidence.strangeness(normal, self.detector.state)
+        evidence.locate(normal)
+        return evidence.strangeness(normal, self.detector.score_one(normal.place))
 
     def ranges(self) -> tuple[Floats, Floats]:
         """Return each column's least and greatest reading, with some room; a counter has none."""

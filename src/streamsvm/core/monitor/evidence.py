@@ -21,8 +21,6 @@ from streamsvm.core.monitor.state import (
     SUDDEN,
     Normal,
 )
-from streamsvm.core.svdd import state as svdd
-from streamsvm.core.svdd import updates
 from streamsvm.core.vectors import total
 
 _TINY = 1e-12
@@ -43,17 +41,29 @@ def clipped(channel: Any, value: float, limits: float) -> float:
 
 
 @jit
-def strangeness(normal: Normal, detector: svdd.State) -> float:
-    """Return the ratio of the row by itself, without its past, and keep its joint distance."""
-    now, D, worst = normal.now[0], len(normal.sensors), 0.0
+def locate(normal: Normal) -> None:
+    """Write the row's place in the detector's space."""
+    D = len(normal.sensors)
     for j in range(D):
-        sensor, channel = normal.sensors[j], normal.channels[j, SEASONAL]
+        sensor = normal.sensors[j]
         normal.place[j] = sensor.value_gain * normal.features[1 + j]
-        normal.place[D + j] = sensor.residual_gain * channel.residual
-        if sensor.watched:
+        normal.place[D + j] = sensor.residual_gain * normal.channels[j, SEASONAL].residual
+
+
+@jit
+def strangeness(normal: Normal, score: float) -> float:
+    """Return the ratio of the row by itself, without its past, given the detector's score.
+
+    Its joint distance is kept.
+    """
+    now = normal.now[0]
+    now.joint = math.sqrt(max(score, 0.0))
+    worst = now.joint / now.joint_limit
+    for j in range(len(normal.sensors)):
+        channel = normal.channels[j, SEASONAL]
+        if normal.sensors[j].watched:
             worst = max(worst, ratio(channel, channel.residual))
-    now.joint = math.sqrt(max(updates.probe(detector, normal.place), 0.0))
-    return max(worst, now.joint / now.joint_limit)
+    return float(worst)
 
 
 @jit

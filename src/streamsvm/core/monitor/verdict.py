@@ -15,6 +15,7 @@ from streamsvm.core.jit import jit, jit_inline, jit_pasted
 from streamsvm.core.monitor import evidence, expected, learning, state
 from streamsvm.core.monitor.state import FROZEN, HOLD, LEARN, STRANGE, TIME, Normal, Stream
 from streamsvm.core.svdd import state as svdd
+from streamsvm.core.svdd import updates
 from streamsvm.core.vectors import argmax, copy, fill
 
 STATUSES = (
@@ -79,7 +80,8 @@ def run(
             request = DONE if now.warming else WARMED
         else:
             expected.compare(k, normal, line, before, now.seen)
-            strange = evidence.strangeness(normal, detector) > 1
+            evidence.locate(normal)
+            strange = evidence.strangeness(normal, updates.probe(detector, normal.place)) > 1
             if strange and now.others and now.answer == UNASKED:
                 return UNFAMILIAR
             status[i], request = _take(k, s, normal, detector, line, before, out[i])
@@ -147,7 +149,7 @@ def _has_new_context(k: Any, normal: Normal) -> bool:
     return new
 
 
-@jit_inline
+@jit_pasted
 def _judge(k: Any, s: Stream, normal: Normal, before: Floats, out: Floats) -> int:
     now, D = s.now[0], len(normal.sensors)
     evidence.weigh(k, normal, now.alarms == 0 or now.quiet > 0)
@@ -212,7 +214,7 @@ def _learn(k: Any, s: Stream, normal: Normal, detector: svdd.State, time: float)
     return request | (RENEW if own.fresh >= own.due else DONE)
 
 
-@jit_inline
+@jit_pasted
 def _has_returned(k: Any, s: Stream, reference: Normal, line: Floats, before: Floats) -> bool:
     """Follow the displaced sensors in what was normal before they changed."""
     now, returned = s.now[0], False
