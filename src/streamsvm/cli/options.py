@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -49,6 +50,10 @@ def _split_columns(
     return [column.strip() for value in values for column in value.split(",")]
 
 
+def _columns(name: str, text: str) -> Callable[[Any], Any]:
+    return click.option(name, metavar="COLS", multiple=True, callback=_split_columns, help=text)
+
+
 def _word_or_columns(
     context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
 ) -> str | list[str]:
@@ -94,38 +99,26 @@ window = click.option(
     help="Keep the newest N rows.",
 )
 
-features = click.option(
+features = _columns(
     "--features",
-    metavar="COLS",
-    multiple=True,
-    callback=_split_columns,
-    help="Use only these columns, separated by commas.  [default: all that hold numbers; for a "
+    "Use only these columns, separated by commas.  [default: all that hold numbers; for a "
     "forecast, also text with few values]",
 )
 
-angle = click.option(
+angle = _columns(
     "--angle",
-    metavar="COLS",
-    multiple=True,
-    callback=_split_columns,
-    help="Columns of degrees on a circle, such as a wind's direction: 359 lies beside 1.",
+    "Columns of degrees on a circle, such as a wind's direction: 359 lies beside 1.",
 )
 
-context = click.option(
+context = _columns(
     "--context",
-    metavar="COLS",
-    multiple=True,
-    callback=_split_columns,
-    help="Columns of numbers or text, such as a load or a mode, that explain the sensors and "
+    "Columns of numbers or text, such as a load or a mode, that explain the sensors and "
     "never alarm.",
 )
 
-ignore = click.option(
+ignore = _columns(
     "--ignore",
-    metavar="COLS",
-    multiple=True,
-    callback=_split_columns,
-    help="Leave out these columns, separated by commas.",
+    "Leave out these columns, separated by commas.",
 )
 
 out = click.option(

@@ -37,6 +37,10 @@ def _counts(notes: Mapping[str, int]) -> list[str]:
     return [f"Rows: {counts}."] * bool(counts)
 
 
+def _named(keys: list[str]) -> str:
+    return ", ".join(map(repr, keys[:KEYS])) + ", ..." * (len(keys) > KEYS)
+
+
 def _total(endings: "Mapping[str, Ending]") -> Any:
     return functools.reduce(operator.add, (ending.tally for ending in endings.values()))
 
@@ -82,9 +86,9 @@ def _error_lines(endings: "Mapping[str, Ending]", tally: Any, keyed: bool) -> It
         yield f"{best}; the forecast's error is {1 - tally.error / error:.1%} lower."
     else:
         yield f"{best}; the forecast is no better."
-    if keyed and (losers := [repr(key) for key, e in endings.items() if e.tally.loses]):
-        named = ", ".join(losers[:KEYS]) + ", ..." * (len(losers) > KEYS)
-        yield f"Keys on which a simple rule wins, {len(losers):,} of {len(endings):,}: {named}"
+    if keyed and (losers := [key for key, e in endings.items() if e.tally.loses]):
+        count = f"{len(losers):,} of {len(endings):,}"
+        yield f"Keys on which a simple rule wins, {count}: {_named(losers)}"
 
 
 def monitor_lines(endings: "Mapping[str, Ending]", keyed: bool, when: "When") -> Iterator[str]:
@@ -148,9 +152,8 @@ def _by_key(endings: "Mapping[str, Ending]", when: "When") -> Iterator[str]:
     yield "The worst keys, each with its worst event:"
     for key in ranked[:EVENTS]:
         yield f"  {key!r}: {_event_line(events[key].worst[0], when)}"
-    if unsettled := [repr(key) for key in ranked if events[key].still_open]:
-        named = ", ".join(unsettled[:KEYS]) + ", ..." * (len(unsettled) > KEYS)
-        yield f"Keys with an open event, {len(unsettled):,} in all: {named}"
+    if unsettled := [key for key in ranked if events[key].still_open]:
+        yield f"Keys with an open event, {len(unsettled):,} in all: {_named(unsettled)}"
 
 
 def _by_event(events: "Highlights", when: "When") -> Iterator[str]:

@@ -27,6 +27,7 @@ from streamsvm.console.views import View
 from streamsvm.errors import InputError
 from streamsvm.run import checkpoint
 from streamsvm.run.fleet import NO_KEY, Ending
+from streamsvm.run.notify.outbox import Outbox
 from streamsvm.run.runner import Listener, Runner
 from streamsvm.web.server import HEADERS, LocalServer, new_token
 
@@ -45,9 +46,9 @@ class LivePages(Listener):
         self._endings: Mapping[str, Ending] | None = None
         self._turn, self._began = Lock(), time.time()
 
-    def attach(self, board: Board, runner: Runner, sender: Any = None) -> None:
-        """Show this run. `sender` counts its messages, if it has any."""
-        self._board, self._metrics, self._runner = board, Metrics(board, sender), runner
+    def attach(self, board: Board, runner: Runner, outbox: Outbox | None = None) -> None:
+        """Show this run, and count the messages of its outbox if it has one."""
+        self._board, self._metrics, self._runner = board, Metrics(board, outbox), runner
         runner.add("live", self)
 
     @contextmanager

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from prometheus_client.core import CounterMetricFamily as Counter
 from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.core import Metric
 
 from streamsvm.console.board import Board, Standing
+from streamsvm.run.notify.outbox import Outbox
 
 _Family = tuple[type[Counter] | type[Gauge], str, str, Callable[[Standing], float | None]]
 
@@ -43,10 +43,10 @@ _OWN: dict[str, list[_Family]] = {
 
 @dataclass
 class Metrics:
-    """Collects from a board and from the sender of messages, where there are such."""
+    """Collects from a board and from the outbox of messages, where there are such."""
 
     board: Board | None = None
-    sender: Any = None
+    outbox: Outbox | None = None
 
     def collect(self) -> Iterator[Metric]:
         """Yield each family; with --by, it has a sample for each key."""
@@ -59,9 +59,9 @@ class Metrics:
                 if (value := measure(standing)) is not None:
                     family.add_metric([key] * keyed, value)
             yield family
-        if self.sender:
-            yield Counter("streamsvm_sent_messages", "Messages delivered.", self.sender.sent)
-            yield Gauge("streamsvm_unsent_messages", "Messages that wait.", self.sender.unsent)
+        if self.outbox:
+            yield Counter("streamsvm_sent_messages", "Messages delivered.", self.outbox.sent)
+            yield Gauge("streamsvm_unsent_messages", "Messages that wait.", self.outbox.unsent)
 
 
 def _open(standing: Standing, kind: str) -> int:

@@ -9,5 +9,9 @@ executors    where jobs run: here or in worker processes; `cluster` adds Dask
 checkpoint   the state folder
 outputs      results and events as CSV, through `result_file`
 label_file   labels that come apart from the rows
+trained      --save-model and --start-from
+accepting    `streamsvm accept`, through the state folder
+notify       --notify
+tuning       the search of `streamsvm tune`
 signals      stopping in good order
 """

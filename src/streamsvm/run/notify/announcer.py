@@ -65,16 +65,6 @@ class Announcer(Listener):
         self._silences: Silences | None = None
         self._resumed, self._looked, self._posts = False, 0.0, list[Message]()
 
-    @property
-    def sent(self) -> int:
-        """The messages that have arrived in this run, counted for each receiver."""
-        return self._outbox.sent
-
-    @property
-    def unsent(self) -> int:
-        """The messages that wait, counted for each receiver."""
-        return self._outbox.unsent
-
     def begin(self, glances: Mapping[str, Any]) -> None:
         """Start to catch up. A run that was stopped in its first history is still in it."""
         self._resumed = bool(glances) and not self._store.noted("in history")
