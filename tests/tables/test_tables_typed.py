@@ -1,6 +1,8 @@
 """Encodings, marks that look like comments, and files whose cells have types."""
 
 import json
+import subprocess
+import sys
 import zlib
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -149,6 +151,15 @@ def workbook(tmp_path):
         return path
 
     return workbook
+
+
+def test_parquet_is_read_without_importing_pandas(parquet):
+    path = parquet(at=pa.array([0, None], pa.timestamp("ms")), unit=["a", None], x=[1, None])
+    program = (
+        "import sys; from streamsvm.tables import open_table;"
+        "open_table(sys.argv[1]).read(2, [2]); sys.exit('pandas' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program, path], timeout=120).returncode == 0
 
 
 @pytest.mark.parametrize("width", [1, 2])

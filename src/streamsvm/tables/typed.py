@@ -14,6 +14,8 @@ from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from streamsvm.extras import needing
 from streamsvm.tables.errors import TableError, listed, quoted, require_width
 from streamsvm.tables.feeds import BLOCK, Feed
@@ -218,7 +220,10 @@ def _column(column: Any, dated: bool) -> tuple[list[str], list[str]]:
     per_second = _PER_SECOND.get(getattr(column.type, "unit", ""), 1)
     if pa.types.is_temporal(kind):
         column = column.view(f"int{column.type.bit_width}")
-    values = (column.cast(pa.float64(), safe=False).fill_null(0).to_numpy() / per_second).tolist()
+    # `to_numpy` would import pandas. What lies in the place of a null is never used.
+    floats = column.cast(pa.float64(), safe=False)
+    stored = np.frombuffer(floats.buffers()[1], np.float64, len(floats), 8 * floats.offset)
+    values = (stored if per_second == 1 else stored / per_second).tolist()
     texts = [text or "" for text in texts]
     if not pa.types.is_duration(kind):
         return texts, (Moment if pa.types.is_temporal(kind) else Number).column(texts, values)
