@@ -38,10 +38,11 @@ def available() -> int:
 
 
 def _room_in_address_space() -> Iterator[int]:
-    process = psutil.Process()
-    limit, _ = process.rlimit(psutil.RLIMIT_AS)
-    if limit != psutil.RLIM_INFINITY:
-        yield limit - process.memory_info().vms
+    import resource  # Windows has none
+
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if limit != resource.RLIM_INFINITY:
+        yield limit - psutil.Process().memory_info().vms
 
 
 def _room_in_groups() -> Iterator[int]:
