@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
-from math import nan
+from math import isfinite, nan
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -237,11 +237,19 @@ def _rare(cell: str) -> float:
     return nan
 
 
+def _usual(cell: str) -> float:
+    """Read the usual ISO 8601 without arrays, which is quicker for one cell. Others give NaN."""
+    return _rare(cell) if _USUAL.fullmatch(cell) else nan
+
+
 def convert(cells: Sequence[str], order: str | None, packed: bool = False) -> Seconds:
     """Return seconds since 1970, or NaN. A time without a zone is UTC; a bare clock is on day 0.
 
     A span gives its start. `packed` admits plain digits, such as 20240131.
     """
+    # A pipe's lone row. A fraction of a second must be rounded as it would be in a batch.
+    if len(cells) == 1 and "." not in cells[0] and isfinite(lone := _usual(cells[0])):
+        return np.array([lone])
     seconds = np.empty(len(cells))
     for rows, form, fields in _by_shape(cells, packed):
         if form:
@@ -253,7 +261,7 @@ def convert(cells: Sequence[str], order: str | None, packed: bool = False) -> Se
 
 def convert_one(cell: str) -> float:
     """Return `convert` of a cell that stands alone; NaN if only an order of dates could tell."""
-    if _USUAL.fullmatch(cell) and (seconds := _rare(cell)) == seconds:  # quicker without arrays
+    if isfinite(seconds := _usual(cell)):
         return seconds
     readings = {float(convert([cell], order, True)[0]) for order in ("dmy", "mdy")}
     readings = {seconds for seconds in readings if seconds == seconds}

@@ -322,3 +322,12 @@ def test_long_names_stay_distinct_in_messages():
     assert len(set(map(quoted, ends))) == 3
     middles = [f"{'a' * 50}{k}{'z' * 50}" for k in range(3)]
     assert len(set(listed(middles).split(", "))) == 3
+
+
+@pytest.mark.parametrize("day", ["2024-02-29", "2023-02-29", "1969-12-31", "0999-01-01"])
+@pytest.mark.parametrize("zone", ["", "Z", "-05:30", "+05:99", "+25:00"])
+def test_a_lone_time_is_read_as_in_a_batch(day, zone):
+    clocks = ["T23:59:59", " 24:00:00", "T23:59:60", "T25:00:00", "T23:59:59.999999", "T00:00:00.1"]
+    cells = [day, *(day + each + zone for each in clocks)]
+    alone = [times.convert([cell], None)[0] for cell in cells]
+    np.testing.assert_array_equal(alone, times.convert(cells, None))

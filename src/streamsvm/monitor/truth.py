@@ -66,6 +66,8 @@ class Detection:
 
     def count(self, score: Floats, alarm: NDArray[np.bool_], truth: Floats) -> None:
         """Add rows whose truth is 0 if normal, positive if faulty, and NaN if unknown."""
+        if not np.count_nonzero(truth >= 0):
+            return
         scored = ~np.isnan(score)
         normal, faulty = scored & (truth == 0), scored & (truth > 0)
         bins = score.clip(*_SCORES).astype(np.float32).view(np.int32) >> _DROPPED_BITS

@@ -121,9 +121,11 @@ def _is_counter(name: str, cells: Sequence[str], has_header: bool, live: bool) -
     named = has_header and _COUNTER_NAME.fullmatch(folded(name))
     if len(cells) < (_COUNTED if not named else 1 if live else 2):
         return False
-    values = [numbers.parse(cell, numbers.shown_mark(cell) or ".") for cell in cells]
+    values = []
+    for cell in cells:
+        values.append(value := numbers.parse(cell, numbers.shown_mark(cell) or "."))
+        if isfinite(value) and not value.is_integer():
+            return False
     steps = [b - a for a, b in pairwise(values)]
-    if not all(value.is_integer() for value in values if isfinite(value)):
-        return False
     # It falls in a file saved newest first. One that is named as such may skip, or start again.
     return max(steps.count(1), steps.count(-1)) >= len(steps) * (0.75 if named else 1)

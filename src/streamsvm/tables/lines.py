@@ -113,7 +113,7 @@ class Lines:
             end = len(block) if self.ended else max(block.rfind(b"\n"), block.rfind(b"\r")) + 1
             # Whole characters only: a line end has two bytes in UTF-16.
             whole = block if self.ended else block[: end - end % 2]
-            if (found := _encoding_of(whole) if whole else "ascii") == "ascii":
+            if (found := "ascii" if whole.isascii() else _encoding_of(whole)) == "ascii":
                 self._undecoded = block[end:]
                 self._require_short(len(self._undecoded))
                 return block[:end].decode("ascii")

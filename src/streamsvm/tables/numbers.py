@@ -121,7 +121,7 @@ def convert(
     except ValueError:
         values = np.fromiter(map(_float, plain), np.float64, len(cells))
     stray = []
-    if not (finite := np.isfinite(values)).all():
+    if np.count_nonzero(finite := np.isfinite(values)) < len(values):
         for row in np.flatnonzero(~finite).tolist():
             cell, values[row] = cells[row], nan
             if cell not in missing:
