@@ -214,3 +214,22 @@ def test_a_date_covers_its_whole_day(day):
     model, hours = Forecaster(), np.arange(72) * np.timedelta64(1, "h")
     model.stream(X[:72], Y[:72], at=np.datetime64("2024-03-01") + hours)
     assert model.forget(between=(day, day)) == 24
+
+
+@pytest.mark.parametrize("between", ["correction", "wild label", "peek"])
+def test_a_row_is_learned_with_the_features_that_it_has_when_its_label_comes(between):
+    """A copy keeps no features from the prediction, so it must make them again."""
+    model = Forecaster(lags=2)
+    model.stream(X[:400], Y[:400])
+    earlier = model.predict_one(X[400]).id
+    model.label(earlier, Y[400] + 1000 * (between == "wild label"))
+    row = model.predict_one(X[401]).id
+    if between == "correction":
+        model.label(earlier, Y[400] + 0.5)
+    elif between == "peek":
+        model.peek(X[402])
+    results = []
+    for each in (copy.deepcopy(model), model):
+        each.label(row, Y[401] + 1000 * (between == "wild label"))
+        results.append(each.stream(X[402:420], Y[402:420]))
+    assert_same(*results)

@@ -47,24 +47,15 @@ LEAST_SHARE = 0.01
 OUTLIER = 4.5
 """An error counts as at most this many median errors, so that no box is chosen for a bad label."""
 
+_STRIDES = {width: max(width // 4, 1) for width in (1, 2, 4, 8, 16, 32, 64)}
 SHAPES = np.array(
     [
         (delay, width)
-        for width in (1, 2, 4, 8, 16, 32, 64)
-        for delay in range(0, REACH - width + 1, max(width // 4, 1))
+        for width, stride in _STRIDES.items()
+        for delay in range(0, REACH - width + 1, stride)
     ]
 )
 """The delay and width of each box that is tried. The first is the present value."""
-
-
-def _averaging(shapes: Ints) -> Floats:
-    """Return the matrix that turns an input's past into its means over boxes of these shapes."""
-    back, (delay, width) = np.arange(REACH)[:, None], shapes.T
-    return np.asarray(((delay <= back) & (back < delay + width)) / width)
-
-
-# The candidates are many and are only ranked, so single precision serves, in half the time.
-_MEANS, _BANK_MEANS = _averaging(SHAPES).astype(np.float32), _averaging(response.SHAPES)
 
 
 class Delays(NamedTuple):
@@ -89,7 +80,7 @@ def find(
     Parameters
     ----------
     past : function
-        Gives an input's standardised values at each labelled row and before it: (labels, REACH).
+        Gives an input's standardised values at each labelled row and before it: (REACH, labels).
     given : array (labels, features)
         The present value of each of the `inputs`, then the lagged labels; standardised.
     newest, t : arrays (labels,)
@@ -103,7 +94,7 @@ def find(
     curved = np.hstack([given, np.minimum(given[:, : len(inputs)] ** 2, CURVE_CAP)])
     basis, change = _basis(_differences(curved, rho)), _differences(t, rho)
     prices = _prices(len(t))
-    screens = (_Trial(_differences(_candidates(past(j)), rho), change, prices) for j in inputs)
+    screens = (_Trial(_differences(_candidates([past(j)]), rho), change, prices) for j in inputs)
     worths = [screen.worth(basis, screen.products(basis.T)).max() for screen in screens]
     doubt = DOUBT + 2 * math.log(len(inputs))
     if max(worths) <= doubt + (0 if sparse else DENSE_GAIN * len(t)):
@@ -111,8 +102,7 @@ def find(
     count = MOST_INPUTS if sparse else min(sum(worth > doubt for worth in worths), MOST_INPUTS)
     inputs = np.sort(inputs[np.argsort(worths)[-count:]])
     pasts = [past(j) for j in inputs]
-    candidates = np.hstack([_candidates(values) for values in pasts])
-    prices = np.tile(prices, len(inputs))
+    candidates, prices = _candidates(pasts), np.tile(prices, len(inputs))
     first = _Trial(_differences(candidates, 0.0), _differences(t, 0.0), prices).choose()
     rho = _persistence(candidates[:, list(first)], t)
     trial = _Trial(_differences(candidates, rho), _differences(t, rho), prices)
@@ -134,17 +124,29 @@ def _bank(
 ) -> tuple[Ints, Floats]:
     """Return the boxes that matter, and the relevance of the newest label and then of each."""
     bank = np.array([(j, *shape) for j in inputs for shape in response.SHAPES])
-    means = np.column_stack([newest, *(values @ _BANK_MEANS for values in pasts)])
+    means = np.column_stack([newest, *map(response.means, pasts)])
     relevance = response.relevance(_differences(means, rho), _differences(t, rho), means.std(0))
     kept = relevance[1:] > 0
     return bank[kept], relevance[np.append(True, kept)]
 
 
-def _candidates(past: Floats) -> Floats:
-    """Return one input's boxes, standardised, and then their squares."""
-    means = (past - past.mean(axis=0)).astype(np.float32) @ _MEANS
-    means /= np.sqrt(np.einsum("ij,ij->j", means, means) / len(means)) + 1e-6
-    return np.hstack([means, np.minimum(means**2, CURVE_CAP)])
+def _candidates(pasts: list[Floats]) -> Floats:
+    """Return a column for each box of each input, standardised, and then for each one's square.
+
+    They are many and are only ranked, so single precision serves, in half the time.
+    """
+    lines = np.empty((len(pasts), 2, len(SHAPES), pasts[0].shape[1]), np.float32)
+    for past, (boxes, squares) in zip(pasts, lines, strict=True):
+        sums = (past - past.mean(axis=1, keepdims=True)).astype(np.float32)
+        by_width = []
+        for width, stride in _STRIDES.items():
+            by_width.append(sums[::stride])
+            sums = sums[:-width] + sums[width:] if 2 * width <= REACH else sums
+        np.concatenate(by_width, out=boxes)
+        sizes = np.sqrt(np.einsum("ij,ij->i", boxes, boxes) / past.shape[1])
+        boxes *= 1 / (sizes + 1e-6 * SHAPES[:, 1]).astype(np.float32)[:, None]
+        np.square(boxes, out=squares).clip(0.0, CURVE_CAP, out=squares)
+    return lines.reshape(-1, lines.shape[-1]).T  # type: ignore[return-value]
 
 
 def _prices(labels: int) -> Floats:
@@ -246,5 +248,5 @@ def _differences(values: Floats, rho: float) -> Floats:
     """Return each row less ρ times the one before, centred."""
     differences = -rho * values[:-1]
     differences += values[1:]
-    differences -= differences.mean(axis=0)
+    differences -= np.einsum("i...->...", differences) / len(differences)  # `mean` is slower
     return differences

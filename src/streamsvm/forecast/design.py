@@ -74,6 +74,12 @@ class FeatureDesign(NamedTuple):
         scales.standardise(raw, self.centre, self.per_scale, self.relevance, out)
         return out
 
+    def read(self, history: History, position: int) -> tuple[Floats, Floats, int]:
+        """Return a row's raw features, its model row, and how the scales fit it."""
+        raw = history.features(self.recipe, [position])
+        z = np.empty(raw.shape)
+        return raw[0], z[0], scales.standardise(raw, self.centre, self.per_scale, self.relevance, z)
+
     def targets(self, y: Floats) -> Floats:
         """Return standardised labels."""
         return np.asarray(np.clip((y - self.y_centre) / (self.y_scale or 1.0), -WILD, WILD))
@@ -167,7 +173,7 @@ def is_sparse(recipe: Recipe) -> bool:
 
 
 def _without(columns: Ints, others: Ints) -> Ints:
-    return columns[~np.isin(columns, others)] if len(others) else columns
+    return np.asarray(columns[(columns[:, None] != others).all(axis=1)])
 
 
 def _scaled(history: History, rows: Ints, recipe: Recipe) -> tuple[FeatureDesign, Floats]:
@@ -199,12 +205,16 @@ def _delays(
     """Search the past of the inputs that move. `labels` says if the newest may be a feature."""
     recent, moving = slice(-delays.MOST_LABELS, None), design.per_scale[design.inputs] > 0
 
+    held = design.recipe.boxes[:, 3]
+    earlier = {
+        back: history.earlier(design.recipe, rows[recent], delays.REACH, back)
+        for back in np.unique(held)
+    }
+
     def past(j: int) -> Floats:
-        boxes = np.tile(design.recipe.boxes[j], (delays.REACH, 1))
-        boxes[:, 1] = np.arange(delays.REACH)
-        raw = history.features(design.recipe._replace(boxes=boxes, lags=_NO_LAGS), rows[recent])
-        z = (raw[:, 1:] - design.centre[1 + j]) * design.per_scale[1 + j]
-        return np.asarray(np.clip(np.nan_to_num(z), -scales.FAR, scales.FAR))
+        positions, order = earlier[held[j]]
+        z = (history.X[positions, j] - design.centre[1 + j]) * design.per_scale[1 + j]
+        return np.where(np.isnan(z) | (positions < 0), 0.0, z.clip(-scales.FAR, scales.FAR))[order]
 
     given = Z[recent, np.append(design.inputs[moving], design.lags)]
     newest, sparse = Z[recent, 0] * labels, is_sparse(design.recipe)

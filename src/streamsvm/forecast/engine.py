@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamsvm.core import scales
-from streamsvm.core.buffers import Floats, Ints
+from streamsvm.core.buffers import Ints
 from streamsvm.core.features import ELAPSED, ID, KNOWN, USABLE, Y
 from streamsvm.forecast import design
 from streamsvm.forecast.blend import Blend, Guess
@@ -100,9 +100,8 @@ class Engine:
         """Predict a row of the history, or return None while there are too few labels."""
         if (plan := self.design) is None:
             return None
-        self._read(position, plan)
-        raw, z = self._raw[0], self._z[0]
-        last = raw.item(0) if raw[0] == raw[0] else plan.y_centre
+        raw, z, _ = plan.read(self.history, position)
+        last = plan.y_centre if math.isnan(raw.item(0)) else raw.item(0)
         members = [each.predict(plan, raw, z) if each else math.nan for each in self.pool]
         if self.settings.pooled:
             members.append(last)
@@ -204,25 +203,24 @@ class Engine:
         if not suspects or ((absurd or y == suspects[-1][1]) and len(suspects) < LONGEST_CODE):
             self.schedule.suspects = [*suspects, (row, y)]
             return True
-        table = self.history.table
-        among = np.isin(table[ID], [earlier for earlier, _ in suspects])
-        table[USABLE, among], self.schedule.strained = table[KNOWN, among], self.schedule.patience
+        self.history.trust([earlier for earlier, _ in suspects])
+        self.schedule.strained = self.schedule.patience
         return False
 
     def _teach(self, position: int, row: int, y: float, plan: FeatureDesign) -> None:
         """Teach a row to each member whose window reaches it, or rebuild if the scales fail it."""
-        schedule, fit = self.schedule, self._read(position, plan)
+        schedule, (raw, z, fit) = self.schedule, plan.read(self.history, position)
         t = (y - plan.y_centre) / (plan.y_scale or 1.0)
         schedule.strained = schedule.strained + 1 if fit or abs(t) > scales.FAR / 2 else 0
         outgrown = fit == scales.OUTGROWN or (t != 0 and plan.y_scale == 0)
-        newer = np.count_nonzero(self.history.table[USABLE, position + 1 :] < np.inf)
+        newer = self.history.labels_after(position)
         if newer < self.settings.rows and (outgrown or schedule.strained >= schedule.patience):
             schedule.patience *= 1 if outgrown else 2  # the scales may need more rows to follow
             self._rebuild(keeping=None if outgrown else plan)
             return
         for each in self.pool:
             if each and newer < each.member.window and not self._learns_in_batches(each):
-                each.learn(plan, row, self._raw[0], self._z[0], y)
+                each.learn(plan, row, raw, z, y)
         if (schedule.due - schedule.learned) % RECALL == 0:
             self._review(plan, fully=(schedule.due - schedule.learned) % REVIEW == 0)
 
@@ -241,15 +239,16 @@ class Engine:
 
     def _learns_in_batches(self, each: Learner) -> bool:
         """Say whether a member's updates cost much, and the newest rows would tell it little."""
-        if not self.settings.pooled or each.solver.now.m < COSTLY:
+        if not self.settings.pooled or (self.pool[SHORT] and len(each.solver) <= LONG):
             return False
-        return self.pool[SHORT] is None or len(each.solver) > LONG
+        return bool(each.solver.state.now["m"].item() >= COSTLY)
 
     def _has_a_batch(self, each: Learner) -> bool:
         """Say whether a member lacks so many rows that it is time to solve it again."""
-        ids = self.history.table[ID, self.window()[-each.member.window :]].astype(np.int64)
-        lacking = np.count_nonzero(~np.isin(ids, each.solver.ids))
-        return bool(lacking > BATCH * len(ids) * self._learns_in_batches(each))
+        rows = self.window()[-each.member.window :]
+        first = self.history.table[ID, rows[0]] if len(rows) else np.inf
+        lacking = len(rows) - np.count_nonzero(each.solver.ids >= first)
+        return bool(lacking > BATCH * len(rows) * self._learns_in_batches(each))
 
     def _period(self) -> int:
         """Return the number of labels until the next rebuild."""
@@ -275,7 +274,6 @@ class Engine:
         self._solve(self.design, rows, range(len(self.pool)))
         self.intervals.keep_to(history.table[Y, history.labelled()])
         self.schedule.strained = 0
-        self._after_loading()
 
     def _solve(self, plan: FeatureDesign, rows: Ints, members: Iterable[int]) -> None:
         """Solve some members from scratch, on the rows at these positions."""
@@ -284,14 +282,3 @@ class Engine:
         raw = history.features(plan.recipe, rows)
         for k in members:
             self.pool[k] = Learner.fit(self.settings.members[k], plan, ids, raw, y, errors[k])
-
-    def _after_loading(self) -> None:
-        columns = len(self.design.centre) if self.design else 0
-        self._position = np.empty(1, np.int64)
-        self._raw, self._z = np.empty((2, 1, columns))
-
-    def _read(self, position: int, plan: FeatureDesign) -> int:
-        """Put a row's raw features in `_raw`, and its model row in `_z`. Say how the scales fit."""
-        self._position[0] = position
-        raw: Floats = self.history.features(plan.recipe, self._position, self._raw)
-        return scales.standardise(raw, plan.centre, plan.per_scale, plan.relevance, self._z)

@@ -49,6 +49,8 @@ class History:
         self._table, self._gaps = np.array(saved["table"], float, order="C"), np.isnan(saved["X"])
         source = np.where(self._gaps, 0, np.arange(self.n)[:, None])
         self._X = np.take_along_axis(saved["X"], np.maximum.accumulate(source), axis=0)
+        self._scratch = np.empty(max(features.VISITS))
+        self._kept: tuple[Recipe, bytes, Floats] | None = None  # dropped by whatever may change it
         self._order_times()
 
     @property
@@ -63,6 +65,8 @@ class History:
 
     def position(self, row: int) -> int | None:
         """Return where a row is, if it is here."""
+        if self.n and self._table.item(ID, self.n - 1) == row:
+            return self.n - 1
         at = int(self._table[ID, : self.n].searchsorted(row))
         return at if at < self.n and self._table[ID, at] == row else None
 
@@ -74,22 +78,43 @@ class History:
         """Return the positions of the usable labels."""
         return np.flatnonzero(self.table[USABLE] < np.inf)
 
+    def labels_after(self, position: int) -> int:
+        """Return how many usable labels lie past a position."""
+        if position == self.n - 1:
+            return 0
+        return int(np.count_nonzero(self._table[USABLE, position + 1 : self.n] < np.inf))
+
     def place(self, recipe: Recipe, position: int) -> float:
         """Return where a row, which may be the staged one, lies along a recipe's axis."""
         return float(self._table.item(recipe.axis, position) + recipe.step / 4)
 
-    def features(self, recipe: Recipe, positions: Ints, out: Floats | None = None) -> Floats:
-        """Return the raw features of some rows, each from what was known when it came."""
-        if out is None:
-            seasonal = len(features.SEASONAL) * bool(len(recipe.periods))
-            out = np.empty((len(positions), 1 + len(recipe.boxes) + len(recipe.lags) + seasonal))
-            positions = np.array(positions, np.int64)
-        _write(self._table, self._X, recipe, positions, np.empty(max(features.VISITS)), out)
-        return out
+    def features(self, recipe: Recipe, positions: Ints | list[int]) -> Floats:
+        """Return the raw features of some rows, each from what was known when it came.
+
+        Do not write to them: they are kept, as the same rows are often asked for twice running.
+        """
+        positions, kept = np.array(positions, np.int64), self._kept
+        if not (kept and kept[0] is recipe and kept[1] == positions.tobytes()):
+            kept = recipe, positions.tobytes(), self._written(self._X, recipe, positions)
+            self._kept = kept
+        return kept[2]
+
+    def earlier(self, recipe: Recipe, positions: Ints, reach: int, held: int) -> tuple[Ints, Ints]:
+        """Find the rows whose inputs stand for 0, 1, 2, … steps before each of some rows.
+
+        Returns a run of positions, in which −1 is none, and a place in that run for each distance
+        and row. The inputs are `held` back by so many rows.
+        """
+        boxes = np.array([(0, delay, 1, held) for delay in range(reach)], np.int64)
+        recipe = recipe._replace(boxes=boxes, lags=recipe.lags[:0], periods=recipe.periods[:0])
+        own = np.arange(self.n, dtype=float)[:, None]  # an input that tells where it came from
+        found = self._written(own, recipe, np.array(positions, np.int64))[:, 1:].T
+        found = np.fmax(found, -1, order="C").astype(np.int64)
+        return np.arange(first := found.min(), found.max() + 1), found - first
 
     def stage(self, row: int, wall: float, x: Floats, gaps: bool) -> int:
         """Put a row after the last without adding it, and return its position."""
-        n = self.n
+        n, self._kept = self.n, None
         if n == len(self._X):
             room = n // 2 + 16
             self._table = np.hstack([self._table, np.zeros((len(self._table), room))])
@@ -124,9 +149,11 @@ class History:
         """
         if not (n := self.n):
             return row if math.isnan(time) else time
+        last: float = self._table.item(WALL, n - 1)
         if math.isnan(time):
+            if math.isnan(self._table.item(TIME, n - 1)):  # a count skips no nights or weekends
+                return last + step * (row - int(self._table.item(ID, n - 1)))
             return float(self.on_time(row, step))
-        last = float(self._table.item(WALL, n - 1))
         offset = self._offset if abs(time + self._offset - last) < abs(time - last) else 0.0
         wall, walls = time + offset, self.table[WALL]
         if mend and wall < last - CLOCK_CHANGE:
@@ -143,11 +170,17 @@ class History:
     def relabel(self, position: int, y: float) -> None:
         """Change a learned label, which is then usable from when the first was known."""
         self._table[Y, position], self._table[USABLE, position] = y, self._table[KNOWN, position]
+        self._kept = None
+
+    def trust(self, rows: list[int]) -> None:
+        """Make the labels of these rows usable from when they were known."""
+        among = np.isin(self.table[ID], rows)
+        self.table[USABLE, among], self._kept = self.table[KNOWN, among], None
 
     def move_back(self, seconds: float) -> None:
         """Make all rows so much older."""
         self.table[[WALL, TIME]] -= seconds
-        self._offset = 0.0
+        self._offset, self._kept = 0.0, None
         self._order_times()
 
     def remove(self, gone: NDArray[np.bool_]) -> None:
@@ -175,6 +208,12 @@ class History:
         kept[old[np.diff(slots, prepend=-np.inf) > 0]] = True
         self._gaps[: self.n][np.diff(kept, prepend=True) & kept] = False  # what filled them goes
         self.remove(~kept)
+
+    def _written(self, X: Floats, recipe: Recipe, positions: Ints) -> Floats:
+        seasonal = len(features.SEASONAL) if len(recipe.periods) else 0
+        out = np.empty((len(positions), 1 + len(recipe.boxes) + len(recipe.lags) + seasonal))
+        _write(self._table, X, recipe, positions, self._scratch, out)
+        return out
 
     def _order_times(self) -> None:
         """Keep the earliest time from each row on: unlike the times, these can be bisected."""

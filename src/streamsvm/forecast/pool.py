@@ -2,6 +2,7 @@
 narrow kernel bends, a linear one carries on past the rows that it has seen, some know seasons."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -142,16 +143,18 @@ def _targets(design: FeatureDesign, origin: int, unit: float, raw: Floats, y: Fl
     return np.asarray(np.clip((y - start) / (unit or 1.0), -WILD, WILD))
 
 
+_SEEN: dict[int, Callable[[FeatureDesign], list[Ints]]] = {
+    PLAIN: lambda design: [design.plain],
+    SEASONAL: lambda design: [design.inputs, design.seasonal[LEVELS:]],
+    PERIODS: lambda design: [design.seasonal[:WHOLE_PERIODS]],
+    ALL: lambda design: [design.plain, design.seasonal],
+    ACTING: lambda design: [design.acting, design.bank[:1]],
+    BANK: lambda design: [design.bank],
+}
+
+
 def _columns(member: Member, design: FeatureDesign) -> Ints:
-    seen = {
-        PLAIN: [design.plain],
-        SEASONAL: [design.inputs, design.seasonal[LEVELS:]],
-        PERIODS: [design.seasonal[:WHOLE_PERIODS]],
-        ALL: [design.plain, design.seasonal],
-        ACTING: [design.acting, design.bank[:1]],
-        BANK: [design.bank],
-    }
-    columns = np.concatenate(seen[member.sees])
+    columns = np.concatenate(_SEEN[member.sees](design))
     moving = columns[design.per_scale[columns] > 0]
     return moving if len(moving) else np.zeros(1, np.int64)
 

@@ -28,6 +28,11 @@ NEGLIGIBLE = 0.03
 _STRENGTHS = np.logspace(-3, 3, 25)  # prior variance of the fit, over the variance of the noise
 
 
+def means(past: Floats) -> Floats:
+    """Return a column for each box, from an input's past: (rows back, labels)."""
+    return np.asarray(np.add.reduceat(past, _EDGES[:-1]).T / SHAPES[:, 1])
+
+
 def relevance(columns: Floats, t: Floats, sizes: Floats) -> Floats:
     """Return a weight for each column, once standardised, with a mean square of 1; or 0 to drop it.
 
@@ -54,13 +59,13 @@ def relevance(columns: Floats, t: Floats, sizes: Floats) -> Floats:
 def _likeliest_fade(gram: Floats, moments: Floats, energy: float, n: int, sizes: Floats) -> Floats:
     """Return the prior spreads, in units of the noise, that are likeliest for n targets."""
     (delay, width), spreads, costs = SHAPES.T, [], []
+    strengths = _STRENGTHS[:, None]
     for fade in FADES:
         boxes = np.tile(np.sqrt(width * np.exp(-delay / fade)), len(sizes) // len(SHAPES))
         spread = np.append(NEWEST_LABEL, boxes / np.linalg.norm(boxes * sizes[1:]))
         values, vectors = np.linalg.eigh(gram * np.outer(spread, spread))
         along = (vectors.T @ (spread * moments)) ** 2
-        for strength in _STRENGTHS:
-            unexplained = energy - (along / (values + 1 / strength)).sum()
-            costs.append(n * np.log(unexplained) + np.log1p(strength * values).sum())
-            spreads.append(spread * np.sqrt(strength))
+        unexplained = energy - (along / (values + 1 / strengths)).sum(axis=1)
+        costs.extend(n * np.log(unexplained) + np.log1p(strengths * values).sum(axis=1))
+        spreads.extend(spread * np.sqrt(strengths))
     return np.asarray(spreads[np.argmin(costs)])
