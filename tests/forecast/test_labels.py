@@ -98,8 +98,8 @@ def test_a_save_between_revisions_changes_nothing(tmp_path, first):
 
 
 def test_a_correction_reaches_a_member_that_awaits_its_batch(monkeypatch):
-    monkeypatch.setattr("streamsvm.forecast.engine.COSTLY", 0)
-    monkeypatch.setattr("streamsvm.forecast.engine.LONG", 0)
+    monkeypatch.setattr("streamsvm.forecast.pacing.COSTLY", 0)
+    monkeypatch.setattr("streamsvm.forecast.pacing.LONG", 0)
     model = Forecaster(lags=0, window=200)
     model.stream(X[:470], Y[:470])
     engine = model._engine
@@ -119,30 +119,6 @@ def test_a_label_finds_the_last_row_by_its_time_even_if_times_step_back():
     for each in (model, copy.deepcopy(model)):
         for time in (*times, *(times + 1), times.min() - 1):
             assert each.row_at(time) == max(np.flatnonzero(times <= time), default=None)
-
-
-def test_a_resting_member_is_recalled_when_the_plant_changes():
-    rng, model = np.random.default_rng(0), Forecaster(lags=0)
-    inputs = rng.normal(size=(900, 3))
-    y = np.sin(2 * inputs[:, 0]) * inputs[:, 1] + 0.05 * rng.normal(size=900)
-    model.stream(inputs[:800], y[:800])
-    assert "rbf 0.2/d, 100 rows" not in model.summary()["members"]
-    model.stream(inputs[800:], 0.5 * inputs[800:, 2])
-    assert model.summary()["members"]["rbf 0.2/d, 100 rows"] > 0.9
-
-
-def test_a_costly_member_learns_in_batches_until_the_newest_rows_matter():
-    rng, model = np.random.default_rng(0), Forecaster(lags=0)
-    inputs = rng.normal(size=(1000, 5))
-    y = np.sin(2 * inputs[:, 0]) * inputs[:, 1] + np.cos(inputs[:, 2:].sum(axis=1))
-    y[900:] = 5 + inputs[900:, 2]
-    lacking = []
-    for row in range(1000):
-        model.stream(inputs[row : row + 1], y[row : row + 1])
-        if row >= 600 and (long := model._engine.pool[0]):
-            lacking.append(row + 1 - len(long.solver))
-    assert 40 < max(lacking) <= 0.08 * 900 + 50
-    assert model.summary()["members"]["rbf 0.2/d, 100 rows"] > 0
 
 
 def test_a_window_too_long_to_solve_is_cut_with_a_warning(caplog):

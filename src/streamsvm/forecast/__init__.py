@@ -7,6 +7,7 @@ delays      which inputs act late or slowly
 design      which features to make, and how to scale and weigh them
 pool        the exact SVRs
 blend       following the winners
+pacing      how costly members learn or forget in batches
 intervals   their width, and the bounds that they respect
 engine      all of those, as rows are predicted and labels learned
 horizon     continuing a series past its end, at the `future_times`

@@ -18,6 +18,10 @@ TRIAL = 1.2
 FAR_BEHIND = 1.4
 """At this many times the least loss, a member has a fiftieth of the leader's weight."""
 
+UPSET = 1.3
+"""Where the least fast error is this many times the least slow one, as on a holiday, the members'
+order says little of the usual days."""
+
 _TINY = 1e-300
 
 
@@ -55,6 +59,11 @@ class Blend:
         """Say whether both averages of a member's error are far over those of one that works."""
         fast, slow = self.fast[member] / FAR_BEHIND, self.slow[member] / FAR_BEHIND
         return any(self.fast[k] < fast and self.slow[k] < slow for k in working)
+
+    def is_calm(self, working: list[int]) -> bool:
+        """Say whether some member that works has of late erred little more than is usual."""
+        usual = min(self.slow[k] for k in working)
+        return any(self.fast[k] <= UPSET * usual for k in working)
 
     def is_missed(self, member: int, working: list[int]) -> bool:
         """Say whether all that work have of late erred more than a resting member used to."""

@@ -11,12 +11,12 @@ import numpy as np
 from streamsvm.core import scales
 from streamsvm.core.buffers import Ints
 from streamsvm.core.features import ELAPSED, ID, KNOWN, USABLE, Y
-from streamsvm.forecast import design
+from streamsvm.forecast import design, pacing
 from streamsvm.forecast.blend import Blend, Guess
 from streamsvm.forecast.design import FeatureDesign
 from streamsvm.forecast.history import History
 from streamsvm.forecast.intervals import SLOTS, Intervals
-from streamsvm.forecast.pool import PLAIN, SHORT, Learner, Member
+from streamsvm.forecast.pool import PLAIN, Learner, Member
 
 FIRST_FIT, WARMUP = 4, 6
 """The labels of the first fit, and the predictions that are then scored before one is given."""
@@ -32,11 +32,7 @@ STRAIN = 8
 
 REVIEW, RECALL = 50, 5
 """After each so many labels, a member that is far behind rests; and a plain one is solved again if
-it is missed. All return at the next rebuild."""
-
-COSTLY, LONG, BATCH = 128, 2000, 0.08
-"""A member with so many Support rows learns in batches, if it has so many rows or the short member
-rests. It is solved again once it lacks this share of its rows."""
+it is missed. The others return whenever the pool is solved, and all with a new design."""
 
 REPLAYED = 256
 """To make an engine again, this many of the newest labels are predicted again, to judge members."""
@@ -218,37 +214,30 @@ class Engine:
             schedule.patience *= 1 if outgrown else 2  # the scales may need more rows to follow
             self._rebuild(keeping=None if outgrown else plan)
             return
-        for each in self.pool:
-            if each and newer < each.member.window and not self._learns_in_batches(each):
+        for k, each in enumerate(self.pool):
+            if each is None or newer >= each.member.window:
+                continue
+            if pacing.takes_row(each, pacing.pace(self.pool, self.blend, k)):
                 each.learn(plan, row, raw, z, y)
         if (schedule.due - schedule.learned) % RECALL == 0:
             self._review(plan, fully=(schedule.due - schedule.learned) % REVIEW == 0)
 
     def _review(self, plan: FeatureDesign, fully: bool) -> None:
         """Recall plain members that are missed; `fully`, also rest losers and teach batches."""
-        working = [k for k, each in enumerate(self.pool) if each]
+        blend, working = self.blend, [k for k, each in enumerate(self.pool) if each]
         for k, (member, each) in enumerate(zip(self.settings.members, self.pool, strict=True)):
+            recallable = member.sees == PLAIN
             if each is None:
-                solve = member.sees == PLAIN and self.blend.is_missed(k, working)
-            elif fully and self.blend.is_far_behind(k, working):
+                solve = recallable and blend.is_missed(k, working)
+            elif not fully:
+                continue
+            elif blend.is_far_behind(k, working) and (recallable or blend.is_calm(working)):
                 solve, self.pool[k] = False, None
             else:
-                solve = fully and self._has_a_batch(each)
+                ids = self.history.table[ID, self.window()]
+                solve = pacing.has_a_batch(each, pacing.pace(self.pool, blend, k), ids)
             if solve:
                 self._solve(plan, self.window()[-member.window :], [k])
-
-    def _learns_in_batches(self, each: Learner) -> bool:
-        """Say whether a member's updates cost much, and the newest rows would tell it little."""
-        if not self.settings.pooled or (self.pool[SHORT] and len(each.solver) <= LONG):
-            return False
-        return bool(each.solver.state.now["m"].item() >= COSTLY)
-
-    def _has_a_batch(self, each: Learner) -> bool:
-        """Say whether a member lacks so many rows that it is time to solve it again."""
-        rows = self.window()[-each.member.window :]
-        first = self.history.table[ID, rows[0]] if len(rows) else np.inf
-        lacking = len(rows) - np.count_nonzero(each.solver.ids >= first)
-        return bool(lacking > BATCH * len(rows) * self._learns_in_batches(each))
 
     def _period(self) -> int:
         """Return the number of labels until the next rebuild."""
@@ -266,12 +255,14 @@ class Engine:
         settings, history = self.settings, self.history
         if not len(rows := self.window()):
             return
+        solved = list(range(len(settings.members)))
         if keeping:
             self.design = design.rescaled(history, rows, keeping, settings.pooled)
+            solved = [k for k in solved if self.pool[k] or settings.members[k].sees != PLAIN]
         else:
             self.design = design.fit(history, rows, settings.lags, settings.held, settings.pooled)
         self.pool = [None] * len(settings.members)
-        self._solve(self.design, rows, range(len(self.pool)))
+        self._solve(self.design, rows, solved)
         self.intervals.keep_to(history.table[Y, history.labelled()])
         self.schedule.strained = 0
 

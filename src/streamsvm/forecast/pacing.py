@@ -1,0 +1,54 @@
+"""How a costly member keeps up with its window, for less than two updates a row.
+
+One solve does the work of many updates, so the member either learns or forgets in batches. The
+short member tells which. While that one holds its own, the newest rows matter and the oldest
+hardly do. Once it does not, the plant is *steady*, and any row is as good as another.
+"""
+
+import numpy as np
+
+from streamsvm.core.buffers import Floats
+from streamsvm.forecast.blend import FAR_BEHIND, Blend
+from streamsvm.forecast.pool import SHORT, Learner
+
+COSTLY, LONG = 128, 2000
+"""A member is costly with so many Support rows. With so many rows, it always learns in batches."""
+
+BATCH, TURNOVER = 0.08, 0.25
+"""The share of its window that a member learns at once; and the share that it forgets at once, or
+exchanges once the window is full and the plant is steady."""
+
+SINGLY, FORGETS_IN_BATCHES, LEARNS_IN_BATCHES, STEADY = range(4)
+"""The paces. A member at the last one also learns in batches."""
+
+
+def pace(pool: list[Learner | None], blend: Blend, k: int) -> int:
+    """Return the pace of a member. One fixed SVR always holds exactly its window."""
+    each = pool[k]
+    if len(pool) == 1 or not each or each.solver.state.now["m"].item() < COSTLY:
+        return SINGLY
+    if pool[SHORT] is None or blend.slow[SHORT] > FAR_BEHIND * blend.slow[k]:
+        return STEADY
+    return LEARNS_IN_BATCHES if len(each.solver) > LONG else FORGETS_IN_BATCHES
+
+
+def takes_row(each: Learner, pace: int) -> bool:
+    """Say whether a member learns a new row at once. One that forgets in batches makes room."""
+    solver = each.solver
+    if pace == FORGETS_IN_BATCHES and len(solver) >= each.member.window:
+        solver.forget(np.sort(solver.ids)[: int(TURNOVER * len(solver))])
+    return pace < LEARNS_IN_BATCHES
+
+
+def has_a_batch(each: Learner, pace: int, window: Floats) -> bool:
+    """Say whether a member lacks so many of these ids that it is time to solve it again.
+
+    Rows older than all of its own do not count, as it has forgotten them.
+    """
+    held, wanted = each.solver.ids, window[-each.member.window :]
+    if not (len(held) and len(wanted)):
+        return len(wanted) > 0
+    first = max(held.min(), wanted[0])
+    lacking = np.count_nonzero(wanted >= first) - np.count_nonzero(held >= first)
+    share = TURNOVER if pace == STEADY and len(held) >= each.member.window else BATCH
+    return bool(lacking > (share * len(wanted) if pace >= LEARNS_IN_BATCHES else 0))
