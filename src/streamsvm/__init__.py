@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from streamsvm.forecast.direction import DirectionForecaster
-    from streamsvm.forecast.forecaster import Forecaster, Prediction
+    from streamsvm.forecast.forecaster import Forecaster
+    from streamsvm.forecast.prediction import Prediction
     from streamsvm.loading import load
     from streamsvm.models.one_class import OnlineOneClassSVM
     from streamsvm.models.svc import OnlineSVC
@@ -39,7 +40,8 @@ MODELS = ("OnlineSVR", "OnlineSVC", "OnlineOneClassSVM", "ORLSSVDD", "Forecaster
 # Imported on first use: scikit-learn and Numba take over a second, which `--help` must not pay.
 _MODULE_OF = {
     **dict.fromkeys(["ORLSSVDD", "Iteration"], "models.svdd"),
-    **dict.fromkeys(["Forecaster", "Prediction"], "forecast.forecaster"),
+    "Forecaster": "forecast.forecaster",
+    "Prediction": "forecast.prediction",
     **dict.fromkeys(["Monitor", "Verdict"], "monitor.monitor"),
     "DirectionForecaster": "forecast.direction",
     "OnlineSVC": "models.svc",

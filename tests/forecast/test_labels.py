@@ -129,7 +129,7 @@ def test_a_window_too_long_to_solve_is_cut_with_a_warning(caplog):
 
 
 def test_every_label_of_a_window_that_was_cut_can_be_revised(monkeypatch):
-    monkeypatch.setattr("streamsvm.forecast.forecaster.MOST_LEARNED", 50)
+    monkeypatch.setattr("streamsvm.forecast.settings.MOST_LEARNED", 50)
     monkeypatch.setattr("streamsvm.forecast.forecaster.KEPT_LABELS", 100)
     model = Forecaster(lags=2, window=600)
     model.stream(X[:700], Y[:700])

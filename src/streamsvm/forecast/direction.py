@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from streamsvm import angles, columns
 from streamsvm.core.buffers import Floats
-from streamsvm.forecast.forecaster import Forecaster, Prediction, label_value
+from streamsvm.forecast.forecaster import Forecaster, label_value
+from streamsvm.forecast.prediction import Prediction
 from streamsvm.one_row import Row
 from streamsvm.saving.saveable import Saveable
 from streamsvm.threads import ctrl_c_deferred

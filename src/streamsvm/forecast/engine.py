@@ -4,7 +4,6 @@ import dataclasses
 import heapq
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +15,8 @@ from streamsvm.forecast.blend import Blend, Guess
 from streamsvm.forecast.design import FeatureDesign
 from streamsvm.forecast.history import History
 from streamsvm.forecast.intervals import SLOTS, Intervals
-from streamsvm.forecast.pool import PLAIN, Learner, Member
+from streamsvm.forecast.pool import PLAIN, Learner
+from streamsvm.forecast.settings import ForecastSettings
 
 FIRST_FIT, WARMUP = 4, 6
 """The labels of the first fit, and the predictions that are then scored before one is given."""
@@ -43,23 +43,6 @@ MOST_MENDED = 8
 SUSPECT, ABSURD, LONGEST_CODE = 30.0, 1e9, 100
 """A label this many scales out is set aside until a different one bears it out. One that is
 absurdly far out, or only repeats itself as an error code does, waits for this many in a row."""
-
-
-class ForecastSettings(NamedTuple):
-    """What an engine is built to."""
-
-    lags: int | str
-    horizon: int
-    rows: int
-    span: float
-    coverage: float
-    members: list[Member]
-    held: Ints  # for each input, the rows by which it is held back
-
-    @property
-    def pooled(self) -> bool:
-        """Whether there is a pool, and not one fixed SVR."""
-        return len(self.members) > 1
 
 
 @dataclasses.dataclass

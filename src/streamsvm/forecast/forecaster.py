@@ -1,11 +1,10 @@
 """A streaming regressor for raw plant data, with nothing to tune."""
 
 import copy
-import logging
 import math
 from collections.abc import Hashable, Iterable
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,55 +14,22 @@ from streamsvm.core.buffers import Floats
 from streamsvm.core.features import DAY, ID, KNOWN, TIME, WALL, Y
 from streamsvm.core.qp import optimality
 from streamsvm.errors import InputError
-from streamsvm.forecast import defaults, delays
+from streamsvm.forecast import defaults, delays, findings
 from streamsvm.forecast import horizon as beyond
 from streamsvm.forecast.blend import Guess
 from streamsvm.forecast.design import FARTHEST_LAG
-from streamsvm.forecast.engine import WARMUP, Engine, ForecastSettings
+from streamsvm.forecast.engine import WARMUP, Engine
 from streamsvm.forecast.future_times import continued
 from streamsvm.forecast.history import LATEST_TIMES, History
-from streamsvm.forecast.pool import ALL, LEVEL, Member, standard_members
+from streamsvm.forecast.prediction import Prediction, stacked
+from streamsvm.forecast.settings import MOST_STEPS, ForecastSettings, rows_and_span
 from streamsvm.forecast.waiting import Waiting
 from streamsvm.one_row import Row, is_gap
 from streamsvm.saving.saveable import Saveable
 from streamsvm.threads import ctrl_c_deferred
 
-LEAST_WINDOW, MOST_WINDOW, MOST_IN_DURATION = 2, 100_000, 4000
-MOST_LAGS, MOST_STEPS = 1000, 100_000
-
-MOST_LEARNED = 10_000
-"""A longer window holds only so many rows, as a kernel's memory grows with the square of them."""
-
 KEPT_LABELS = 4000
 """At least this many of the newest labels are kept, in which to find seasons."""
-
-
-class Prediction(NamedTuple):
-    """The prediction for one row; from `stream` and `forecast`, an array in each field.
-
-    Attributes
-    ----------
-    id : int
-        The row's id, with which to give it its label.
-    value, lower, upper : float
-        The prediction, which is a median, and its interval; NaN while warming up.
-    status : str
-        "warmup", "ok", or "filled" if a missing feature was filled from the past.
-    """
-
-    id: Any
-    value: Any
-    lower: Any
-    upper: Any
-    status: Any
-
-
-def stacked(predictions: list[Prediction]) -> Prediction:
-    """Return the predictions of single rows as one of arrays."""
-    kinds = ("int64", "float64", "float64", "float64", "U6")
-    return Prediction._make(
-        np.array([p[k] for p in predictions], kind) for k, kind in enumerate(kinds)
-    )
 
 
 class Forecaster(Saveable):
@@ -133,19 +99,12 @@ class Forecaster(Saveable):
         known: str | Iterable[Hashable] = defaults.KNOWN,
         angles: Iterable[Hashable] | None = (),
     ) -> None:
-        if isinstance(lags, str):
-            checks.choice("lags, if not a number,", lags, ["auto"])
-        else:
-            lags = checks.whole("lags", lags, 0, MOST_LAGS)
-        horizon = checks.whole("horizon", horizon, 1, MOST_STEPS)
-        rows, span = _window(window)
-        rows = _within_reach(rows)
-        coverage = checks.number("coverage", coverage, 0, 1, strict=True)
+        settings = ForecastSettings.checked(lags, horizon, window, coverage)
         self._parameters = {
-            "lags": lags,
-            "horizon": horizon,
+            "lags": settings.lags,
+            "horizon": settings.horizon,
             "window": clock.setting(window),
-            "coverage": coverage,
+            "coverage": settings.coverage,
             "max_waiting": max_waiting,
             "C": C,
             "epsilon": epsilon,
@@ -153,22 +112,13 @@ class Forecaster(Saveable):
         }
         if isinstance(known, str):
             everything = checks.choice("known, if not a list,", known, defaults.KNOWNS) == "all"
-            self._known = None if everything or (known == "auto" and horizon == 1) else []
+            self._known = None if everything or (known == "auto" and settings.horizon == 1) else []
         elif isinstance(known, Iterable):
             self._known = list(known)
         else:
             raise InputError(f'known must be "auto", "all", "none" or a list; got {known!r}.')
         self._parameters["known"] = known if isinstance(known, str) else "listed"
-        settings = ForecastSettings(
-            lags,
-            horizon,
-            rows,
-            span,
-            coverage,
-            _members(rows, C, epsilon, gamma),
-            np.empty(0, np.int64),
-        )
-        self._engine = Engine(settings, History(0))
+        self._engine = Engine(settings.with_members(self._parameters), History(0))
         self._waiting = Waiting(checks.whole("max_waiting", max_waiting, 1))
         self._sensors = columns.Columns(text_in=None, angles_in=columns.listed(angles))
         self._clock = clock.Clock()
@@ -330,9 +280,8 @@ class Forecaster(Saveable):
     @property
     def seasons(self) -> list[int]:
         """The periods that have been found, in the usual steps between rows."""
-        if (plan := self._current().design) is None:
-            return []
-        return sorted({round(period / plan.recipe.step) for period in plan.recipe.periods.tolist()})
+        plan = self._current().design
+        return findings.seasons(plan) if plan else []
 
     def summary(self) -> dict[str, Any]:
         """Return the parameters, the counts, what was found, and the members, the leader first."""
@@ -340,13 +289,7 @@ class Forecaster(Saveable):
         if parameters["known"] == "listed":
             parameters["known"] = list(self._known or ())
         parameters["angles"] = list(self._sensors.angles_in)
-        active = [1.0 if each else math.nan for each in engine.pool] + [
-            1.0
-        ] * engine.settings.pooled
-        names = [member.name() for member in engine.settings.members] + ["last label"]
-        weights = engine.blend.weights(active) if engine.pool else []
-        shares = {name: w for name, w, on in zip(names, weights, active, strict=False) if on == on}
-        solvers = [each.solver for each in engine.pool if each]
+        plan, solvers = engine.design, [each.solver for each in engine.pool if each]
         return {
             "model": self._kind,
             "parameters": parameters,
@@ -356,29 +299,18 @@ class Forecaster(Saveable):
                 "learned": len(engine.window()),
                 "waiting": len(self._waiting.rows),
             },
-            **self._found(),
-            "members": dict(sorted(shares.items(), key=lambda item: -item[1])),
+            "lags": plan.recipe.lags.tolist() if plan else [],
+            "seasons": self.seasons,
+            "delays": findings.delays(plan, self._sensors) if plan else {},
+            "members": findings.shares(engine),
             "clock steps back": self._clock.steps_back,
             "recent error": engine.intervals.slow_error,
             "optimality violation": max(map(optimality.violation, solvers), default=0.0),
         }
 
-    def _found(self) -> dict[str, Any]:
-        if (plan := self._engine.design) is None:
-            return {"lags": [], "seasons": [], "delays": {}}
-        recipe, late = plan.recipe, dict[Hashable, tuple[int, int]]()
-        owners, names = self._sensors.owners(), self._sensors.names
-        for column, delay, width, held in plan.late.tolist():
-            name = names[owners[column]] if names else owners[column]
-            first, last = late.get(name, (held + delay, 0))
-            late[name] = min(first, held + delay), max(last, held + delay + width - 1)
-        return {"lags": recipe.lags.tolist(), "seasons": self.seasons, "delays": late}
-
     def _after_loading(self) -> None:
         if not (settings := self._engine.settings).members:  # migrated: it brings only its rows
-            fixed = (self._parameters[name] for name in ("C", "epsilon", "gamma"))
-            rows = _within_reach(settings.rows)
-            self._engine.settings = settings._replace(rows=rows, members=_members(rows, *fixed))
+            self._engine.settings = settings.with_members(self._parameters)
 
     def _before_saving(self) -> None:
         self._current()  # so that a forgotten row is in no member
@@ -414,7 +346,7 @@ class Forecaster(Saveable):
         history, settings, elapsed = engine.history, engine.settings, self._clock.tick(time)
         if history.n >= self._thin_at:
             reach = FARTHEST_LAG if isinstance(settings.lags, str) else settings.lags
-            asked, _ = _window(self._parameters["window"])  # all of it can still be corrected
+            asked, _ = rows_and_span(self._parameters["window"])  # all of it can still be corrected
             labels = max(asked + reach + settings.horizon, KEPT_LABELS)
             history.thin(
                 labels, next(iter(waiting.rows), self._next_id), delays.REACH + settings.horizon
@@ -466,27 +398,6 @@ class Forecaster(Saveable):
         if start > stop:
             raise InputError(f"`between` ends before it starts: {first!r} to {last!r}. Swap them.")
         return ~((times < start) | (times > stop) | np.isnan(times))
-
-
-def _window(given: Any) -> tuple[int, float]:
-    return clock.window(given, LEAST_WINDOW, MOST_WINDOW, MOST_IN_DURATION)
-
-
-def _within_reach(rows: int) -> int:
-    if rows > MOST_LEARNED:
-        logging.getLogger("streamsvm").warning(
-            f"A window of {rows:,} rows is too long to solve; the newest {MOST_LEARNED:,} are used."
-        )
-    return min(rows, MOST_LEARNED)
-
-
-def _members(rows: int, C: Any, epsilon: Any, gamma: Any) -> list[Member]:
-    if (C, epsilon, gamma) == (None, None, None):
-        return standard_members(rows)
-    C = 1.0 if C is None else checks.number("C", C, 0, 1e6, strict=True)
-    gamma = None if gamma is None else checks.number("gamma", gamma)
-    epsilon = 0.1 if epsilon is None else checks.number("epsilon", epsilon)
-    return [Member(rows, 1.0, C, LEVEL, ALL, gamma, epsilon)]
 
 
 def _not_held(row_id: Any) -> KeyError:

@@ -14,8 +14,9 @@ from streamsvm.core.buffers import Floats
 from streamsvm.errors import InputError
 from streamsvm.forecast.baseline import RULES, Baselines
 from streamsvm.forecast.direction import DirectionForecaster
-from streamsvm.forecast.forecaster import Forecaster, Prediction, stacked
+from streamsvm.forecast.forecaster import Forecaster
 from streamsvm.forecast.label_join import LabelJoin
+from streamsvm.forecast.prediction import Prediction, stacked
 from streamsvm.rows import Rows, joined
 
 SEASONS_EVERY = 16, 1024

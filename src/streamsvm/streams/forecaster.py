@@ -1,1 +1,1 @@
-from streamsvm.forecast.forecaster import Prediction as Prediction
+from streamsvm.forecast.prediction import Prediction as Prediction
