@@ -44,11 +44,12 @@ def _recurs(places: Floats, y: Floats, period: float) -> bool:
 
 
 def _autocorrelation(series: Floats) -> Floats:
-    n, line = len(series), np.arange(len(series))
-    left = series - np.polyval(np.polyfit(line, series, 1), line)
+    n, line = len(series), np.arange(len(series)) - (len(series) - 1) / 2
+    left = series - series.mean() - line * ((line * series).sum() / (line * line).sum())
     if left.std() <= 1e-9 * np.abs(series).max():
         return np.zeros(n)
-    sums = np.fft.irfft(np.abs(np.fft.rfft(left, 2 * n)) ** 2)[:n] / (n - line)
+    padded = 2 << (n - 1).bit_length()  # a power of two transforms fastest
+    sums = np.fft.irfft(np.abs(np.fft.rfft(left, padded)) ** 2)[:n] / np.arange(n, 0, -1)
     return np.asarray(sums / sums[0])
 
 

@@ -17,17 +17,21 @@ def forward(given: Floats, candidates: Floats, t: Floats, odds: Floats, most: in
     candidates like it, any of which could have been lucky.
     """
     n, chosen = len(t), list[int]()
-    left = np.column_stack([candidates, t])
     basis, strength, _ = np.linalg.svd(np.column_stack([np.ones(n), given]), full_matrices=False)
     basis = basis[:, strength > 1e-6 * strength[0]]
-    left -= basis @ (basis.T @ left)
-    price = math.log(n) + 2 * np.log(odds)
+    errors, shared = t - basis @ (basis.T @ t), basis.T @ candidates
+    floor, price = 1e-6 * n, math.log(n) + 2 * np.log(odds)  # a column near zero explains nothing
+    sizes = np.einsum("ij,ij->j", candidates, candidates) + floor
     while len(chosen) < min(most, len(odds)):
-        sizes = np.einsum("ij,ij->j", left, left) + 1e-6 * n  # a column near zero explains nothing
-        gain = (left[:, -1] @ left[:, :-1]) ** 2 / (sizes[:-1] * sizes[-1])
+        new = sizes - np.einsum("ij,ij->j", shared, shared)
+        gain = (errors @ candidates) ** 2 / (new * (errors @ errors + floor))
         best = int(np.argmax(worth := -n * np.log1p(-gain) - price))
         if worth[best] <= 0 or gain[best] < LEAST_GAIN or best in chosen:
             break
         chosen.append(best)
-        left -= np.outer(left[:, best], left[:, best] @ left / sizes[best])
+        direction = candidates[:, best] - basis @ shared[:, best]
+        direction /= np.linalg.norm(direction)
+        errors -= direction * (direction @ errors)
+        basis = np.column_stack([basis, direction])
+        shared = np.vstack([shared, direction @ candidates])
     return chosen
