@@ -11,7 +11,7 @@ from streamsvm.core.buffers import Floats
 from streamsvm.forecast.blend import FAR_BEHIND, Blend
 from streamsvm.forecast.pool import SHORT, Learner
 
-COSTLY, LONG = 128, 2000
+COSTLY, LONG = 64, 2000
 """A member is costly with so many Support rows. With so many rows, it always learns in batches."""
 
 BATCH, TURNOVER = 0.08, 0.25
