@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from streamsvm import Forecaster
-from streamsvm.forecast import blend
+from streamsvm.forecast import blend, pacing
 
 
 def curved(rows):
@@ -54,6 +54,7 @@ def test_a_costly_member_forgets_in_batches_while_the_newest_rows_matter(monkeyp
     monkeypatch.setattr("streamsvm.forecast.pacing.COSTLY", 0)
     monkeypatch.setattr("streamsvm.forecast.blend.FAR_BEHIND", np.inf)
     monkeypatch.setattr("streamsvm.forecast.pacing.FAR_BEHIND", np.inf)
+    monkeypatch.setattr("streamsvm.forecast.pacing.CLOSE", np.inf)
     (inputs, y), model = curved(700), Forecaster(lags=0, window=200)
     model.stream(inputs[:300], y[:300])
     held = list(rows_of_the_long_member(model, inputs[300:], y[300:]))
@@ -61,6 +62,14 @@ def test_a_costly_member_forgets_in_batches_while_the_newest_rows_matter(monkeyp
     for row, ids in enumerate(held, 300):
         assert ids.tolist() == list(range(row + 1 - len(ids), row + 1))
     assert model.summary()["optimality violation"] < 1e-8
+
+
+def test_a_costly_member_keeps_its_oldest_rows_while_they_help():
+    (inputs, y), model = curved(900), Forecaster(lags=0, window=300)
+    model.stream(inputs[:600], y[:600])
+    held = list(rows_of_the_long_member(model, inputs[600:], y[600:]))
+    assert model._engine.pool[0].solver.now.m > pacing.COSTLY
+    assert np.mean([len(ids) for ids in held]) == 300
 
 
 def test_one_fixed_svr_holds_exactly_its_window_however_costly(monkeypatch):

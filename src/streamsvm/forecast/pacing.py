@@ -2,7 +2,7 @@
 
 One solve does the work of many updates, so the member either learns or forgets in batches. The
 short member tells which. While that one holds its own, the newest rows matter and the oldest
-hardly do. Once it does not, the plant is *steady*, and any row is as good as another.
+hardly do. Once it is far behind, the plant is *steady*, and any row is as good as another.
 """
 
 import numpy as np
@@ -18,6 +18,9 @@ BATCH, TURNOVER = 0.08, 0.25
 """The share of its window that a member learns at once; and the share that it forgets at once, or
 exchanges once the window is full and the plant is steady."""
 
+CLOSE = 1.1
+"""The short member holds its own while its error is under this many times the other's."""
+
 SINGLY, FORGETS_IN_BATCHES, LEARNS_IN_BATCHES, STEADY = range(4)
 """The paces. A member at the last one also learns in batches."""
 
@@ -29,7 +32,9 @@ def pace(pool: list[Learner | None], blend: Blend, k: int) -> int:
         return SINGLY
     if pool[SHORT] is None or blend.slow[SHORT] > FAR_BEHIND * blend.slow[k]:
         return STEADY
-    return LEARNS_IN_BATCHES if len(each.solver) > LONG else FORGETS_IN_BATCHES
+    if len(each.solver) > LONG:
+        return LEARNS_IN_BATCHES
+    return FORGETS_IN_BATCHES if blend.slow[SHORT] < CLOSE * blend.slow[k] else SINGLY
 
 
 def takes_row(each: Learner, pace: int) -> bool:
