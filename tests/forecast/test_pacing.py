@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from streamsvm import Forecaster
+from streamsvm import Forecaster, load
 from streamsvm.forecast import blend, pacing
+from tests.samples import assert_same
 
 
 def curved(rows):
@@ -55,21 +56,31 @@ def test_a_costly_member_forgets_in_batches_while_the_newest_rows_matter(monkeyp
     monkeypatch.setattr("streamsvm.forecast.blend.FAR_BEHIND", np.inf)
     monkeypatch.setattr("streamsvm.forecast.pacing.FAR_BEHIND", np.inf)
     monkeypatch.setattr("streamsvm.forecast.pacing.CLOSE", np.inf)
-    (inputs, y), model = curved(700), Forecaster(lags=0, window=200)
-    model.stream(inputs[:300], y[:300])
-    held = list(rows_of_the_long_member(model, inputs[300:], y[300:]))
-    assert {len(ids) for ids in held} == set(range(151, 201))
-    for row, ids in enumerate(held, 300):
+    (inputs, y), model = curved(900), Forecaster(lags=0, window=500)
+    model.stream(inputs[:600], y[:600])
+    held = list(rows_of_the_long_member(model, inputs[600:], y[600:]))
+    assert {len(ids) for ids in held} == set(range(376, 501))
+    for row, ids in enumerate(held, 600):
         assert ids.tolist() == list(range(row + 1 - len(ids), row + 1))
     assert model.summary()["optimality violation"] < 1e-8
 
 
-def test_a_costly_member_keeps_its_oldest_rows_while_they_help():
+def test_a_costly_member_keeps_its_oldest_rows_while_they_help(monkeypatch):
+    monkeypatch.setattr(pacing, "WIDE", 0)
     (inputs, y), model = curved(900), Forecaster(lags=0, window=300)
     model.stream(inputs[:600], y[:600])
     held = list(rows_of_the_long_member(model, inputs[600:], y[600:]))
     assert model._engine.pool[0].solver.now.m > pacing.COSTLY
     assert np.mean([len(ids) for ids in held]) == 300
+
+
+def test_a_forecaster_saved_between_batches_goes_on_bit_for_bit(monkeypatch, tmp_path):
+    monkeypatch.setattr(pacing, "CLOSE", np.inf)
+    monkeypatch.setattr(pacing, "WIDE", 0)
+    (inputs, y), model = curved(700), Forecaster(window=300)
+    model.stream(inputs[:420], y[:420])
+    model.save(tmp_path / "m")
+    assert_same(*(each.stream(inputs[420:], y[420:]) for each in (model, load(tmp_path / "m"))))
 
 
 def test_one_fixed_svr_holds_exactly_its_window_however_costly(monkeypatch):

@@ -103,7 +103,8 @@ def find(
     inputs = np.sort(inputs[np.argsort(worths)[-count:]])
     pasts = [past(j) for j in inputs]
     candidates, prices = _candidates(pasts), np.tile(prices, len(inputs))
-    first = _Trial(_differences(candidates, 0.0), _differences(t, 0.0), prices).choose()
+    candidates -= np.einsum("ij->j", candidates[1:]) / (len(t) - 1)  # as differences with ρ = 0
+    first = _Trial(candidates[1:], _differences(t, 0.0), prices).choose()
     rho = _persistence(candidates[:, list(first)], t)
     trial = _Trial(_differences(candidates, rho), _differences(t, rho), prices)
     earned = trial.choose()

@@ -74,6 +74,11 @@ class FeatureDesign(NamedTuple):
         scales.standardise(raw, self.centre, self.per_scale, self.relevance, out)
         return out
 
+    def unseasoned(self, history: History, rows: Ints) -> Floats:
+        """Return raw features with NaN for the seasonal block, which costs the most to make."""
+        raw = history.features(self.recipe._replace(periods=np.empty(0)), rows)
+        return np.hstack([raw, np.full((len(rows), len(self.seasonal)), np.nan)])
+
     def read(self, history: History, position: int) -> tuple[Floats, Floats, int]:
         """Return a row's raw features, its model row, and how the scales fit it."""
         raw = history.features(self.recipe, [position])

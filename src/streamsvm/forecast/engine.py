@@ -3,7 +3,6 @@
 import dataclasses
 import heapq
 import math
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -249,10 +248,11 @@ class Engine:
         self.intervals.keep_to(history.table[Y, history.labelled()])
         self.schedule.strained = 0
 
-    def _solve(self, plan: FeatureDesign, rows: Ints, members: Iterable[int]) -> None:
+    def _solve(self, plan: FeatureDesign, rows: Ints, members: list[int]) -> None:
         """Solve some members from scratch, on the rows at these positions."""
         history, errors = self.history, np.nan_to_num(self.blend.slow).tolist()
         ids, y = history.table[ID, rows].astype(np.int64), history.table[Y, rows]
-        raw = history.features(plan.recipe, rows)
+        plain = all(self.settings.members[k].sees == PLAIN for k in members)
+        raw = plan.unseasoned(history, rows) if plain else history.features(plan.recipe, rows)
         for k in members:
             self.pool[k] = Learner.fit(self.settings.members[k], plan, ids, raw, y, errors[k])

@@ -21,6 +21,9 @@ exchanges once the window is full and the plant is steady."""
 CLOSE = 1.1
 """The short member holds its own while its error is under this many times the other's."""
 
+WIDE = 500
+"""In a smaller window, a batch to forget has too few rows to pay for a solve."""
+
 SINGLY, FORGETS_IN_BATCHES, LEARNS_IN_BATCHES, STEADY = range(4)
 """The paces. A member at the last one also learns in batches."""
 
@@ -34,7 +37,8 @@ def pace(pool: list[Learner | None], blend: Blend, k: int) -> int:
         return STEADY
     if len(each.solver) > LONG:
         return LEARNS_IN_BATCHES
-    return FORGETS_IN_BATCHES if blend.slow[SHORT] < CLOSE * blend.slow[k] else SINGLY
+    holds_its_own = blend.slow[SHORT] < CLOSE * blend.slow[k]
+    return FORGETS_IN_BATCHES if holds_its_own and each.member.window >= WIDE else SINGLY
 
 
 def takes_row(each: Learner, pace: int) -> bool:
