@@ -199,7 +199,9 @@ class Engine:
         for k, each in enumerate(self.pool):
             if each is None or newer >= each.member.window:
                 continue
-            if pacing.takes_row(each, pacing.pace(self.pool, self.blend, k)):
+            if (pace := pacing.pace(self.pool, self.blend, k)) == pacing.FORGETS_IN_BATCHES:
+                self.pool[k] = each = pacing.with_room(each)
+            if pace < pacing.LEARNS_IN_BATCHES:
                 each.learn(plan, row, raw, z, y)
         if (schedule.due - schedule.learned) % RECALL == 0:
             self._review(plan, fully=(schedule.due - schedule.learned) % REVIEW == 0)

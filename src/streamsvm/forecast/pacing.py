@@ -41,12 +41,14 @@ def pace(pool: list[Learner | None], blend: Blend, k: int) -> int:
     return FORGETS_IN_BATCHES if holds_its_own and each.member.window >= WIDE else SINGLY
 
 
-def takes_row(each: Learner, pace: int) -> bool:
-    """Say whether a member learns a new row at once. One that forgets in batches makes room."""
-    solver = each.solver
-    if pace == FORGETS_IN_BATCHES and len(solver) >= each.member.window:
-        solver.forget(np.sort(solver.ids)[: int(TURNOVER * len(solver))])
-    return pace < LEARNS_IN_BATCHES
+def with_room(each: Learner) -> Learner:
+    """Return a member that forgets in batches, without its oldest rows if its window is full."""
+    solver, window = each.solver, each.member.window
+    if len(solver) < window:
+        return each
+    kept = solver.problem().part(slice(int(TURNOVER * window), None))
+    kept.theta[:] = 0.0  # the old coefficients would save little, and need more compiling
+    return each._replace(solver=solver.solve(solver.terms, kept, window, solver.next_id))
 
 
 def has_a_batch(each: Learner, pace: int, window: Floats) -> bool:
