@@ -4,6 +4,7 @@ import numpy as np
 
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.jit import jit, jit_inline, jit_sums
+from streamsvm.core.lanes import WIDTH, across, fused, load, spread, store
 
 _MAGNITUDE = (1 << 63) - 1
 LOWEST = -_MAGNITUDE
@@ -109,17 +110,47 @@ def add(out: Floats, factor: float, source: Floats) -> None:
         out[i] += factor * source[i]
 
 
+@jit_inline
+def padded_fill(out: Floats, value: float, length: int) -> None:
+    """Like `fill`, and quicker on a short vector, which must have room for whole lanes."""
+    for i in range(0, length, WIDTH):
+        store(out, i, spread(value))
+
+
+@jit_inline
+def padded_add(out: Floats, factor: float, source: Floats, length: int) -> None:
+    """The same for `add`."""
+    for i in range(0, length, WIDTH):
+        store(out, i, fused(spread(factor), load(source, i), load(out, i)))
+
+
+@jit_inline
+def padded_dot(a: Floats, b: Floats, length: int) -> float:
+    """The same for `dot`. One of the two vectors must be zero past the length."""
+    sums = spread(0.0)
+    for i in range(0, length, WIDTH):
+        sums = fused(load(a, i), load(b, i), sums)
+    return across(sums)
+
+
 @jit
 def combine(out: Floats, A: Floats, lines: Ints, factors: Floats) -> None:
-    """Add Σₚ factors[p]·A[lines[p]] to `out`, four lines to a pass."""
-    blocked = len(lines) // 4 * 4
-    for p in range(0, blocked, 4):
-        a0, a1, a2, a3 = A[lines[p]], A[lines[p + 1]], A[lines[p + 2]], A[lines[p + 3]]
-        f0, f1, f2, f3 = factors[p], factors[p + 1], factors[p + 2], factors[p + 3]
-        for i in range(len(out)):
-            out[i] = out[i] + f0 * a0[i] + f1 * a1[i] + f2 * a2[i] + f3 * a3[i]
-    for p in range(blocked, len(lines)):
-        add(out, factors[p], A[lines[p]])
+    """Add Σₚ factors[p]·A[lines[p]] to `out`, whose length is in whole lanes.
+
+    A strip of `out` stays in registers for all the lines. The last may hold the same lanes twice.
+    """
+    last = len(out) - WIDTH
+    for i in range(0, len(out), 4 * WIDTH):
+        j, k, n = min(i + WIDTH, last), min(i + 2 * WIDTH, last), min(i + 3 * WIDTH, last)
+        a, b, c, d = load(out, i), load(out, j), load(out, k), load(out, n)
+        for p in range(len(lines)):
+            factor, line = spread(factors[p]), A[np.uint64(lines[p])]
+            a, b = fused(factor, load(line, i), a), fused(factor, load(line, j), b)
+            c, d = fused(factor, load(line, k), c), fused(factor, load(line, n), d)
+        store(out, i, a)
+        store(out, j, b)
+        store(out, k, c)
+        store(out, n, d)
 
 
 @jit

@@ -44,29 +44,38 @@ def hold_column(s: State, i: int) -> int:
     """Return the slot of row i's kernel column, which is computed if it has none."""
     now, rows, columns = s.now[0], s.rows, s.columns
     if rows.slot[i] == NONE:
-        slot = columns.slots[now.n_columns]
-        now.n_columns += 1
-        rows.slot[i], columns.owner[slot], columns.theta_flushed[slot] = slot, i, rows.theta[i]
-        k, k_watched, watched = columns.K[slot, : whole(now.n)], s.watch.K[slot], s.watch.rows
+        k = columns.K[columns.slots[now.n_columns], : whole(now.n)]
         kernels.stored_column(s.kernel, rows.X, i, rows.x, k)
-        for w in range(now.n_watched):
-            k_watched[w] = k[np.uint64(watched[w])]
+        claim_column(s, i)
     return rows.slot[i]
 
 
 @jit_inline
+def claim_column(s: State, i: int) -> None:
+    """Give row i the first free slot, which must hold its kernel column by now."""
+    now, rows, columns = s.now[0], s.rows, s.columns
+    slot = columns.slots[now.n_columns]
+    now.n_columns += 1
+    rows.slot[i], columns.owner[slot], columns.theta_flushed[slot] = slot, i, rows.theta[i]
+    k, k_watched, watched = columns.K[slot], s.watch.K[slot], s.watch.rows
+    for w in range(now.n_watched):
+        k_watched[w] = k[np.uint64(watched[w])]
+
+
+@jit_inline
 def margin(s: State, i: int) -> float:
-    """Return the present margin of one row, without a flush."""
+    """Return the present margin of a row that holds a column, without a flush."""
     now, columns = s.now[0], s.columns
-    h = s.rows.h[i] + (now.b - now.b_flushed)
+    h, k = s.rows.h[i] + (now.b - now.b_flushed), columns.K[s.rows.slot[i]]
     for slot in columns.slots[: now.n_columns]:
-        h += (s.rows.theta[columns.owner[slot]] - columns.theta_flushed[slot]) * columns.K[slot, i]
+        j = np.uint64(columns.owner[np.uint64(slot)])
+        h += (s.rows.theta[j] - columns.theta_flushed[np.uint64(slot)]) * k[j]
     return h
 
 
 @jit_inline
 def flush(s: State) -> None:
-    """Bring every margin up to date, and free the columns that only this needed.
+    """Bring every margin up to date, and after a move free the columns that only this needed.
 
     Cost: rows × columns.
     """
@@ -84,7 +93,7 @@ def flush(s: State) -> None:
         shift, now.b_flushed = now.b - now.b_flushed, now.b
         for i in range(len(h)):
             h[i] += shift
-    if now.moves > 0 or now.n_columns > now.m:
+    if now.moves > 0:
         free_columns(s)
 
 

@@ -6,6 +6,9 @@ step the Support coefficients change by β, the bias by β_b, and the other marg
     w_c = σ·R⁻ᵀ(k_Sc + ρ1)         β_b = (σ − w₁·w_c) / (w₁·w₁)
     β = −R⁻¹(w_c + β_b·w₁)         γ = σ·k_c + K_·S β + β_b
 
+For the driven row itself that comes to γ_c = σ·(p² + β_b²·w₁·w₁), where p² = k_cc + ρ − w_c·w_c is
+the squared pivot with which it would join S.
+
 A *move* steps to the first of four events:
 
     1. θ_c reaches the next of 0 and the ends of its box. The drive ends.
@@ -24,7 +27,15 @@ from streamsvm.core.jit import jit_inline, jit_pasted
 from streamsvm.core.qp import state, support, watch
 from streamsvm.core.qp.margins import flush, hold_column, margin, piece, place
 from streamsvm.core.qp.state import ALIGNING, NONE, State
-from streamsvm.core.vectors import add, argmax, combine, dot, fill, total, whole
+from streamsvm.core.vectors import (
+    argmax,
+    combine,
+    padded_add,
+    padded_dot,
+    padded_fill,
+    total,
+    whole,
+)
 
 DRIVEN_PIVOT = 1e-14
 """The driven row cannot join S while its squared pivot is under this share of its diagonal."""
@@ -40,6 +51,8 @@ FLAT = 1e-14
 def begin_drive(s: State, c: int) -> None:
     """Start to drive an invalid row towards its interval, or an overdrawn one to its bound."""
     now, rows = s.now[0], s.rows
+    wc = s.support.wc
+    support.project(s, c, wc)
     theta, now.h_driven = rows.theta[c], margin(s, c)
     if c == now.overdrawn:
         now.sigma = -1.0 if theta > 0 else 1.0
@@ -50,9 +63,7 @@ def begin_drive(s: State, c: int) -> None:
         now.end = hi if now.sigma > 0 else lo
     now.driven, now.to_go = c, abs(now.end - theta)
     watch.mute(s, c)
-    wc = s.support.wc[: now.m]
-    support.project(s, c, wc)
-    for p in range(len(wc)):
+    for p in range(now.m):
         wc[p] *= now.sigma
 
 
@@ -64,11 +75,11 @@ def begin_aligning(s: State, off: float) -> None:
     now.driven, now.to_go = ALIGNING, max(off / now.rho, abs(imbalance))
     now.sigma = imbalance / now.to_go
     now.aligns += 1
-    wc = s.support.wc[: now.m]
-    for p in range(len(wc)):
+    wc = s.support.wc
+    for p in range(now.m):
         i = s.support.rows[p]
         wc[p] = (rows.h[i] - rows.h_lo[i]) / now.to_go + now.rho * now.sigma
-    cholesky.forward(s.support.R, wc)
+    cholesky.forward(s.support.R, wc, now.m)
 
 
 @jit_pasted
@@ -93,7 +104,7 @@ def move(s: State) -> None:
         now.driven = NONE
         if event in (state.REACHED_END, state.NO_EVENT):
             place(s.rows, c, now.epsilon)
-    if event == state.REACHED_END:
+    if event == state.REACHED_END and s.rows.lower[c] < s.rows.upper[c]:
         watch.enlist(s, c, margin(s, c))
     now.event, now.moved = event, i
 
@@ -102,11 +113,11 @@ def move(s: State) -> None:
 def _step(s: State) -> tuple[int, int, float]:
     """Advance to the first event. Return it, its row, and the way that row's θ would go on."""
     now, c = s.now[0], s.now[0].driven
-    beta_b, gamma_c = _direction(s)
+    beta_b, gamma_c, independent = _direction(s)
     step, event, i, sigma = now.to_go, state.REACHED_END, c, now.sigma
     if c == ALIGNING:
         event = state.ALIGNED
-    elif c != now.overdrawn and now.sigma * gamma_c > 0 and _independent(s):
+    elif c != now.overdrawn and now.sigma * gamma_c > 0 and independent:
         to_margin = max(now.sigma * (_target(s) - now.h_driven), 0.0) / abs(gamma_c)
         if to_margin < step:
             step, event = to_margin, state.REACHED_MARGIN
@@ -130,46 +141,37 @@ def _target(s: State) -> float:
     return s.rows.h_lo[now.driven] if now.sigma > 0 else s.rows.h_hi[now.driven]
 
 
-@jit_pasted
-def _independent(s: State) -> bool:
-    now = s.now[0]
-    wc, diagonal = s.support.wc[: now.m], s.rows.root[now.driven] ** 2 + now.rho
-    return diagonal - dot(wc, wc) > 2 * DRIVEN_PIVOT * diagonal
-
-
 @jit_inline
-def _direction(s: State) -> tuple[float, float]:
-    """Write β and the watched rows' γ, and return β_b and γ_c."""
-    now, c = s.now[0], s.now[0].driven
-    w1, wc, beta = s.support.w1[: now.m], s.support.wc, s.support.beta[: now.m]
-    beta_b = (now.sigma - dot(w1, wc)) / dot(w1, w1)
-    for p in range(len(beta)):
-        beta[p] = -(wc[p] + beta_b * w1[p])
-    cholesky.backward(s.support.R, beta)
-    gamma = s.watch.gamma[: whole(now.n_watched)]
-    fill(gamma, beta_b)
-    combine(gamma, s.watch.K, s.support.slots[: now.m], beta)
+def _direction(s: State) -> tuple[float, float, bool]:
+    """Write β and the watched rows' γ. Return β_b, γ_c, and whether c is independent of S."""
+    now, c, m = s.now[0], s.now[0].driven, s.now[0].m
+    w1, wc, beta, gamma = s.support.w1, s.support.wc, s.support.beta, s.watch.gamma
+    w1_w1 = padded_dot(w1, w1, m)
+    beta_b = (now.sigma - padded_dot(w1, wc, m)) / w1_w1
+    padded_fill(beta, 0.0, m)
+    padded_add(beta, -beta_b, w1, m)
+    padded_add(beta, -1.0, wc, m)
+    cholesky.backward(s.support.R, beta, m)
+    padded_fill(gamma, beta_b, now.n_watched)
+    combine(gamma[: whole(now.n_watched)], s.watch.K, s.support.slots[:m], beta)
     if c == ALIGNING:
-        return beta_b, 0.0
-    add(gamma, now.sigma, s.watch.K[s.rows.slot[c]])
-    k, members, k_Sc = s.columns.K[s.rows.slot[c]], s.support.rows, s.support.scratch
-    for p in range(len(beta)):
-        k_Sc[p] = k[np.uint64(members[p])]
-    return beta_b, now.sigma * k[c] + dot(beta, k_Sc) + beta_b
+        return beta_b, 0.0, False
+    padded_add(gamma, now.sigma, s.watch.K[s.rows.slot[c]], now.n_watched)
+    diagonal = s.columns.K[s.rows.slot[c], c] + now.rho
+    pivot2 = diagonal - padded_dot(wc, wc, m)
+    gamma_c = now.sigma * (pivot2 + beta_b * beta_b * w1_w1)
+    return beta_b, gamma_c, pivot2 > 2 * DRIVEN_PIVOT * diagonal
 
 
 @jit_inline
 def _first_to_leave(s: State) -> tuple[int, float]:
     """Return the position in S that reaches an end of its interval first, and the step to it."""
-    members, theta = s.support, s.rows.theta
-    m = s.now[0].m
-    lead = members.scratch[: whole(m)]  # minus the step, so that the first is the largest
-    for p in range(m):
-        lead[p] = theta[np.uint64(members.rows[p])]
+    members = s.support
+    lead = members.scratch[: whole(s.now[0].m)]  # minus the step, so that the first is the largest
     for p in range(len(lead)):
         beta, lo, hi = members.beta[p], members.theta_lo[p], members.theta_hi[p]
-        room = hi - lead[p] if beta > 0 else lead[p] - lo
-        lead[p] = -room / abs(beta) if (abs(beta) > STILL) & (p < m) else -np.inf
+        room = hi - members.theta[p] if beta > 0 else members.theta[p] - lo
+        lead[p] = -room / abs(beta) if abs(beta) > STILL else -np.inf
     p = argmax(lead)
     return p, -lead[p]
 
@@ -198,11 +200,13 @@ def _first_to_join(s: State) -> tuple[int, float]:
 @jit_inline
 def _advance(s: State, step: float, beta_b: float, gamma_c: float) -> None:
     now, members, theta = s.now[0], s.support, s.rows.theta
+    for p in range(whole(now.m)):
+        lo, hi = members.theta_lo[p], members.theta_hi[p]
+        value = members.theta[p] + step * members.beta[p]
+        members.theta[p] = lo if value < lo else hi if value > hi else value
     for p in range(now.m):
-        i, lo, hi = np.uint64(members.rows[p]), members.theta_lo[p], members.theta_hi[p]
-        value = theta[i] + step * members.beta[p]
-        theta[i] = lo if value < lo else hi if value > hi else value
-    add(s.watch.h[: whole(now.n_watched)], step, s.watch.gamma)
+        theta[np.uint64(members.rows[p])] = members.theta[p]
+    padded_add(s.watch.h, step, s.watch.gamma, now.n_watched)
     now.b += step * beta_b
     now.step, now.to_go = step, now.to_go - step
     if now.driven != ALIGNING:

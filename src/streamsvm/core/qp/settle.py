@@ -48,7 +48,7 @@ def settle(s: State) -> int:
     """Restore optimality, or stop early with the reason."""
     now = s.now[0]
     while now.moves < PATIENCE * _usual_moves(s):
-        if now.n_columns + 2 > len(s.columns.K):
+        if now.n_columns + 3 > len(s.columns.K):  # two rows to drive, and one that joins
             return FULL
         if now.driven == NONE:
             status = _choose(s)
@@ -85,10 +85,11 @@ def _choose(s: State) -> int:
         align = off > now.tolerance or _unbalanced(s, imbalance)
         if now.overdrawn == NONE and not align and outside <= now.tolerance:
             return NOISY if swamped else STALE if _drifted(s, tolerance_before) else DONE
-        watch.renew(s)
+        worst = c
         if now.overdrawn != NONE:
             c = now.overdrawn
-        elif align:
+        watch.renew(s, c, worst if outside > now.tolerance else c)
+        if align and now.overdrawn == NONE:
             moves.begin_aligning(s, off)
             return _GO_ON
     moves.begin_drive(s, c)

@@ -62,6 +62,7 @@ def unpacked(saved: dict[str, Any]) -> State:
     copy_into(s.rows.h, saved["h"])
     for name in ("theta_lo", "theta_hi", "R", "w1"):
         copy_into(getattr(s.support, name), saved[name])
+    copy_into(s.support.theta, problem.theta[members])
     margins = np.where(saved["theta_hi"] > 0, -saved["epsilon"], saved["epsilon"])
     s.rows.h_lo[members] = s.rows.h_hi[members] = margins
     copy_into(s.watch.rows, watched)

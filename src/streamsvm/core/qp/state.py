@@ -15,6 +15,7 @@ from streamsvm.core.buffers import (
     zeros,
 )
 from streamsvm.core.kernels import Kernel
+from streamsvm.core.lanes import WIDTH
 
 NONE = -1  # in place of a row, slot or position
 ALIGNING = -2  # in place of a driven row: the Support rows are returning to their margins
@@ -22,8 +23,9 @@ ALIGNING = -2  # in place of a driven row: the Support rows are returning to the
 # What ended the last move.
 NO_EVENT, REACHED_END, REACHED_MARGIN, LEFT_SUPPORT, JOINED_SUPPORT, ANCHORED, ALIGNED = range(7)
 
-WATCH_BASE = 64
-"""About this many rows are watched, and one more for every eight Support rows."""
+WATCH_BASE, WATCH_MOST = 48, 128
+"""About so many rows are watched, and one more for every eight Support rows; at most so many, and
+one more for every two."""
 
 NOW = scalars(
     n=np.int64,  # rows
@@ -110,6 +112,7 @@ class Support(NamedTuple):
 
     rows: Ints
     slots: Ints
+    theta: Floats  # a compact copy
     theta_lo: Floats
     theta_hi: Floats
     R: Floats
@@ -144,9 +147,9 @@ class State(NamedTuple):
 
 def allocate(kernel: Kernel, features: int, capacity: int, slots: int, width: int = 0) -> State:
     """Return an empty state with room for `capacity` rows and `slots` kernel columns."""
-    width = padded(max(width, min(capacity, 2 * WATCH_BASE + slots // 2)))
+    width = padded(max(width, min(capacity, WATCH_MOST + slots // 2)))
     require_memory(capacity * (features + slots + 13) + slots * (slots + width), capacity - 1)
-    capacity, side = padded(capacity), padded(slots + 1)
+    capacity, side = padded(capacity), padded(slots + WIDTH)
 
     def floats(count: int, length: int) -> list[Floats]:
         return list(zeros(count, length))
@@ -159,7 +162,7 @@ def allocate(kernel: Kernel, features: int, capacity: int, slots: int, width: in
     now["leaving"] = now["overdrawn"] = now["driven"] = NONE
     rows = [zeros(features, capacity), *floats(10, capacity), *ints(3, capacity), zeros(features)]
     columns = [zeros(slots, capacity), np.arange(slots), *ints(1, slots), zeros(slots)]
-    support = [*ints(2, side), *floats(2, side), zeros(slots, side), *floats(4, side)]
+    support = [*ints(2, side), *floats(3, side), zeros(slots, side), *floats(4, side)]
     watch = [*ints(1, width), *floats(5, width), zeros(slots, width)]
     return State(
         kernel,

@@ -13,7 +13,7 @@ from streamsvm.core.buffers import BUDGET, DONE, FULL, PAUSED, Floats, Scalars
 from streamsvm.core.jit import jit, jit_inline, jit_pasted
 from streamsvm.core.kernels import Kernel
 from streamsvm.core.qp import support, watch
-from streamsvm.core.qp.margins import interval, place
+from streamsvm.core.qp.margins import claim_column, free_columns, interval, place
 from streamsvm.core.qp.settle import settle
 from streamsvm.core.qp.state import NO_EVENT, NONE, State, StoredRows
 from streamsvm.core.vectors import copy, dot, oldest, whole
@@ -75,27 +75,38 @@ def begin(s: State, i: int, lower: float, upper: float, remove: bool) -> None:
 def predict_one(
     kernel: Kernel, state: Scalars, X: Floats, theta: Floats, x: Floats, k: Floats
 ) -> float:
-    """Return f(x), or NaN if no row has weight, and leave x's kernel values in `k`."""
+    """Return f(x), or NaN if no row has weight. `k` is scratch."""
     now = state[0]
     kernels.column(kernel, X, x, k[: whole(now.n)])
-    return np.nan if now.empty else dot(k[: now.n], theta) + (now.b + now.b_offset) + now.centre
+    return _prediction(state, dot(k[: now.n], theta))
+
+
+@jit_pasted
+def _prediction(state: Scalars, terms: float) -> float:
+    now = state[0]
+    return np.nan if now.empty else float(terms + (now.b + now.b_offset) + now.centre)
 
 
 @jit_pasted
 def _arrive(s: State, x: Floats, y: float, lower: float, upper: float) -> float:
-    """Add a row with θ = 0, mark the one that it pushes out, and return its prediction."""
+    """Add a row with θ = 0, mark the one that it pushes out, and return its prediction.
+
+    Its kernel column goes into a free slot, and stays there if there is anything to settle.
+    """
     now, rows, c = s.now[0], s.rows, s.now[0].n
-    k = rows.scratch
-    prediction = predict_one(s.kernel, s.now, rows.X, rows.theta, x, k)
-    if now.empty and upper > lower:
-        _start_at(s, y)
     for j in range(len(x)):
         rows.X[j, c] = x[j]
+    k = s.columns.K[s.columns.slots[now.n_columns]]
+    kernels.column(s.kernel, rows.X, x, k[: whole(c + 1)])
+    terms = dot(k[:c], rows.theta)
+    prediction = _prediction(s.now, terms)
+    if now.empty and upper > lower:
+        _start_at(s, y)
     for slot in s.columns.slots[: now.n_columns]:
         s.columns.K[slot, c] = k[s.columns.owner[slot]]
     rows.y[c], rows.lower[c], rows.upper[c] = y, lower, upper
     rows.root[c] = math.sqrt(kernels.diagonal(s.kernel, x))
-    rows.theta[c], rows.h[c] = 0.0, dot(k[:c], rows.theta) + now.b - (y - now.centre)
+    rows.theta[c], rows.h[c] = 0.0, terms + now.b - (y - now.centre)
     rows.slot[c] = rows.watched[c] = NONE
     place(rows, c, now.epsilon)
     rows.ids[c] = now.next_id if now.leaving == NONE else rows.ids[now.leaving]
@@ -103,6 +114,7 @@ def _arrive(s: State, x: Floats, y: float, lower: float, upper: float) -> float:
         now.leaving = oldest(rows.ids[:c])
     if not _is_idle(s, c):
         begin(s, now.leaving, 0.0, 0.0, now.leaving != NONE)
+        claim_column(s, c)
     now.n, now.next_id = c + 1, max(now.next_id, rows.ids[c] + 1)
     now.work += c * (len(x) + 30) + 1000
     return prediction
@@ -141,6 +153,8 @@ def _start_at(s: State, level: float) -> None:
 @jit_pasted
 def _finish(s: State) -> None:
     now = s.now[0]
+    if now.n_columns > now.m:
+        free_columns(s)
     if now.leaving != NONE:
         _remove(s, now.leaving)
     if now.empty:

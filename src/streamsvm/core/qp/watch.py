@@ -6,42 +6,58 @@ at the next flush and driven back, so the list decides the speed and never the s
 
 import numpy as np
 
-from streamsvm.core.jit import jit_inline
-from streamsvm.core.qp.margins import excess
-from streamsvm.core.qp.state import NONE, WATCH_BASE, State
+from streamsvm.core.buffers import Floats
+from streamsvm.core.jit import jit_inline, jit_pasted
+from streamsvm.core.qp.margins import excess, hold_column
+from streamsvm.core.qp.state import NONE, WATCH_BASE, WATCH_MOST, State
 from streamsvm.core.vectors import argmax
 
-_KEEP = 2.0  # a watched row stays until it is this many bands away, since a change costs a copy
+_KEEP = 1.3  # a watched row stays until it is this many bands away, since a change costs a copy
+_FAR = 0.2  # the band far from the driven rows; right beside one, it is wider by 1
 
 
 @jit_inline
-def renew(s: State) -> None:
-    """Watch the rows within the band. Call after a flush, with each row's excess in
-    `rows.scratch` and −∞ there for Support rows."""
+def renew(s: State, first: int, second: int) -> None:
+    """Watch the rows within the band, which is widest near the two rows to be driven next.
+
+    Call after a flush, with each row's excess in `rows.scratch` and −∞ there for Support rows.
+    """
     now, rows, watch = s.now[0], s.rows, s.watch
     wanted = WATCH_BASE + now.m // 8
     band = np.inf if now.tracing else now.band
-    outside = rows.scratch[: now.n]
+    outside, near = rows.scratch[: now.n], 0
+    _allow_for_reach(s, outside, first, second)
     for w in range(now.n_watched - 1, -1, -1):
         i = watch.rows[w]
         if outside[i] > -_KEEP * band:
             watch.h[w], watch.h_lo[w], watch.h_hi[w] = rows.h[i], rows.h_lo[i], rows.h_hi[i]
+            near += outside[i] > -band
+            outside[i] = -np.inf
         else:
             drop(s, i)
-    near, watched = 0, rows.watched
     for i in range(len(outside)):
-        near += outside[i] > -band
-        if (outside[i] > -band) & (watched[i] == NONE):
+        if outside[i] > -band:
+            near += 1
             enlist(s, i, rows.h[i])
     if not now.tracing:
         steer = min(max(wanted / (near + 1), 0.25), 4.0 if near < now.n - now.m else 1.0)
         now.band = min(max(now.band * np.sqrt(steer), now.tolerance), 1e300)
 
 
+@jit_pasted
+def _allow_for_reach(s: State, outside: Floats, first: int, second: int) -> None:
+    """Shrink the room of the rows that are like two driven ones: their margins will move most."""
+    k, other = s.columns.K[hold_column(s, first)], s.columns.K[hold_column(s, second)]
+    unit = 1 / s.now[0].rho
+    for i in range(len(outside)):
+        alike = unit * (abs(k[i]) if abs(k[i]) > abs(other[i]) else abs(other[i]))
+        outside[i] /= _FAR + alike * alike
+
+
 @jit_inline
 def _has_room(s: State) -> bool:
     now = s.now[0]
-    return now.tracing or now.n_watched < 2 * WATCH_BASE + now.m // 2
+    return now.tracing or now.n_watched < WATCH_MOST + now.m // 2
 
 
 @jit_inline

@@ -15,6 +15,7 @@ from streamsvm.core.buffers import (
     zeros,
 )
 from streamsvm.core.kernels import Kernel
+from streamsvm.core.lanes import WIDTH
 
 BLOCK = 16
 """P keeps its lower triangle in square blocks of this side, so that no loop has a ragged end."""
@@ -71,7 +72,7 @@ def allocate(kernel: Kernel, features: int, capacity: int) -> State:
     """Return an empty state with room for `capacity` rows."""
     require_memory(capacity * (capacity + features + 12), capacity)
     capacity = -(-capacity // BLOCK) * BLOCK
-    line = padded(capacity)
+    line = padded(capacity + WIDTH)
     return State._make(
         [
             *(kernel, np.zeros(1, NOW), zeros(features, line), np.zeros(capacity, np.int64)),

@@ -147,10 +147,10 @@ def rebuild(s: State, R: Floats, stop: int) -> None:
         a = s.a[:i]
         kernels.stored_column(s.kernel, s.X, i, s.x_stored, a)
         s.k[i] = kernels.diagonal(s.kernel, s.x_stored)
-        cholesky.forward(R, a)
+        cholesky.forward(R, s.a, i)
         schur = max(s.k[i] - dot(a, a), 0.0) + 0.5 / (now.C * s.weight[i])
         cholesky.append(R, a, math.sqrt(schur))
-        cholesky.backward(R, a)
+        cholesky.backward(R, s.a, i)
         now.n = i + 1
         inverse.border(s, i, schur)
         inverse.multiply(s.P, s.g, s.q, now.n, s.delta, s.scratch)
