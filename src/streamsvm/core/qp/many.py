@@ -32,9 +32,8 @@ def is_quicker_at_once(solver: "QPSolver", rows: int, stored: int) -> bool:
 
 def joined(solver: "QPSolver", batch: tuple[Floats, ...]) -> Problem:
     """Return what a solver would hold after a batch of X, y, lower and upper, with θ = 0 in it."""
-    window, count = int(solver.now.window), len(batch[0])
-    ids, zeros = solver.next_id + np.arange(count), np.zeros(count)
-    new = Problem._make([*batch, ids, zeros]).part(slice(-window, None))
+    window = int(solver.now.window)
+    new = _unsolved(batch, solver.next_id).part(slice(-window, None))
     both = Problem._make(map(np.concatenate, zip(solver.problem(), new, strict=True)))
     return both.part(slice(-window, None))
 
@@ -47,14 +46,13 @@ def stream_on_cores(solver: "QPSolver", batch: tuple[Floats, ...], jobs: int) ->
     if parts < 2:
         return solver.stream(*batch)
     edges = [count * part // parts for part in range(parts + 1)]
-    out, first_id, terms = np.empty(count), solver.next_id, solver.terms
+    out, whole, terms = np.empty(count), _unsolved(batch, solver.next_id), solver.terms
     workers = {0: solver}
 
     def run(start: int, stop: int) -> Iterator[None]:
         if start:
-            ids, zeros = first_id + np.arange(start - window, start), np.zeros(window)
-            before = Problem._make([*(part[start - window : start] for part in batch), ids, zeros])
-            workers[start] = solver.solve(terms, before, window, first_id + start)
+            before = whole.part(slice(start - window, start))
+            workers[start] = solver.solve(terms, before, window, int(whole.ids[start]))
         own, done = workers[start], start
         while done < stop:
             rows = slice(done, min(done + 1 + int(4 * BUDGET / _step(own)), stop))
@@ -68,16 +66,25 @@ def stream_on_cores(solver: "QPSolver", batch: tuple[Floats, ...], jobs: int) ->
     return out
 
 
+def _unsolved(batch: tuple[Floats, ...], first_id: int) -> Problem:
+    count = len(batch[0])
+    return Problem._make([*batch, first_id + np.arange(count), np.zeros(count)])
+
+
+def _active(solver: "QPSolver") -> float:
+    """Return the share of the rows that count, which are those with θ ≠ 0."""
+    return float(np.count_nonzero(solver.state.rows.theta[: len(solver)]) / max(len(solver), 1))
+
+
 def _step(solver: "QPSolver") -> float:
     """Estimate the multiply-adds of an update: some 2√m moves and a flush, if its row counts."""
     n, m = len(solver), int(solver.now.m)
-    active, column = np.count_nonzero(solver.state.rows.theta[:n]), n * (solver.features + 8)
+    column = n * (solver.features + 8)
     moves = 2 * math.sqrt(m) * (m * (m + 60) + column / 2 + 2000) + 2 * n * m
-    return float(active / max(n, 1) * moves + column + 20 * n + 5000)
+    return _active(solver) * moves + column + 20 * n + 5000
 
 
 def _solve(solver: "QPSolver", n: int) -> float:
     """The same for a solve: the columns of the rows that count, SMO, the factor, and Python."""
-    held, m = len(solver), int(solver.now.m)
-    active = np.count_nonzero(solver.state.rows.theta[:held]) / max(held, 1)
-    return float(active * n * n * (solver.features + 8) + 60 * n * m + m**3 / 6 + 3e6)
+    m = int(solver.now.m)
+    return float(_active(solver) * n * n * (solver.features + 8) + 60 * n * m + m**3 / 6 + 3e6)

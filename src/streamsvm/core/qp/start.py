@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from streamsvm.core import expansion
 from streamsvm.core.buffers import BUDGET, Floats, Ints, copy_into
+from streamsvm.core.jit import unchecked
 from streamsvm.core.kernels import Kernel
 from streamsvm.core.qp import batch, updates
 from streamsvm.core.qp.settle import BALANCE
@@ -17,10 +18,13 @@ ROUGH_GAP, CLOSER_GAP, MANY_FREE = 1e-2, 3e-3, 300
 """SMO hands over when no row is invalid by more than this share of the spread of y or, if that is
 zero, of a single term of f. With many free rows moves are dear, so it comes closer first."""
 
-ROUGH_STEPS = 30
-"""It also hands over after this many steps per row."""
+ROUGH_STEPS, CLOSER_STEPS = 6, 24
+"""It gives each of those two stages at most this many steps per row."""
 
 SPARE_SLOTS = 32
+
+_prepare, _steps = unchecked(batch.prepare), unchecked(batch.smo)
+_admit, _begin = unchecked(batch.admit), unchecked(updates.begin)
 
 
 class Problem(NamedTuple):
@@ -53,7 +57,7 @@ def loaded(terms: Terms, problem: Problem, slots: int = SPARE_SLOTS) -> State:
     for name, values in problem._replace(X=problem.X.T)._asdict().items():
         copy_into(getattr(s.rows, name), values)
     s.now["n"], s.now["epsilon"], s.now["nu"] = n, terms.epsilon, terms.nu
-    batch.prepare(s)
+    _prepare(s)
     return s
 
 
@@ -70,14 +74,14 @@ def started(terms: Terms, problem: Problem, rough: bool) -> State:
         _smo(s, 0.5 * float(np.ptp(targets) or term), problem)
     free = np.flatnonzero(_free(problem._replace(theta=s.rows.theta[:n])))
     if len(free):
-        shift = np.median(s.rows.h_lo[free] - s.rows.h[free])
+        shift = np.sort(s.rows.h_lo[free] - s.rows.h[free])[len(free) // 2]
         now.b = now.b_flushed = shift
         s.rows.h[:n] += shift
     s = enlarged(s, slots=len(free) + SPARE_SLOTS)
     cost = len(free) ** 2 / 2 + n * (len(s.rows.X) + 8)
-    run_slices(lambda part: batch.admit(s, free[part]), len(free), cost)
+    run_slices(lambda part: _admit(s, free[part]), len(free), cost)
     if n:
-        updates.begin(s, NONE, 0.0, 0.0, False)
+        _begin(s, NONE, 0.0, 0.0, False)
     return s
 
 
@@ -93,9 +97,9 @@ def _smo(s: State, spread: float, problem: Problem) -> None:
     n = int(s.now[0].n)
     cache = batch.new_cache(n)
     steps = max(1, min(n, int(BUDGET / (2 * n * (len(s.rows.X) + 12)))))
-    for gap in ROUGH_GAP, CLOSER_GAP:
-        for _ in range(0, ROUGH_STEPS * n, steps):
-            if batch.smo(s, cache, steps, gap * spread):
+    for gap, per_row in (ROUGH_GAP, ROUGH_STEPS), (CLOSER_GAP, CLOSER_STEPS):
+        for _ in range(0, per_row * n, steps):
+            if _steps(s, cache, steps, gap * spread):
                 break
         if _free(problem._replace(theta=s.rows.theta[:n])).sum() < MANY_FREE:
             break
