@@ -4,6 +4,7 @@ Each command parses, calls and prints. It imports the numerical packages inside 
 so that ``--help`` and usage errors answer at once.
 """
 
+import atexit
 import gc
 import os
 import sys
@@ -45,3 +46,4 @@ def main(context: click.Context) -> None:
     context.with_resource(showing_log())
     context.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
     gc.set_threshold(_YOUNG_OBJECTS)
+    atexit.register(gc.freeze)  # or Python would search all of Numba for cycles as it ends
