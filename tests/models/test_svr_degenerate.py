@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from streamsvm import OnlineSVR
@@ -155,3 +156,21 @@ def test_a_model_with_only_rows_of_zero_weight_is_empty():
         model.predict_one([1.0])
     model.learn_one([2.0], -1.0)
     assert model.predict_one([1.0]) == pytest.approx(-1.0, abs=OPTIMAL)
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1e-20, 1e-80, 1e-160])
+@pytest.mark.parametrize("window", [2, 9])
+def test_kernel_values_too_small_to_matter_leave_the_weighted_median(scale, window):
+    X, y = wave(120)
+    weights = 10 ** np.random.default_rng(0).uniform(-2, 2, len(y))
+    model = OnlineSVR(kernel="linear", epsilon=0.0, window=window)
+    for stop in range(1, len(y) + 1):
+        model.learn_one(scale * X[stop - 1], y[stop - 1], weights[stop - 1])
+        kept = slice(max(stop - window, 0), stop)
+        fresh = clone(model).fit(scale * X[kept], y[kept], weights[kept])
+        order = np.argsort(y[kept])
+        below = np.cumsum(weights[kept][order])
+        median = y[kept][order][np.searchsorted(below, below[-1] / 2)]
+        for solved in (model, fresh):
+            assert solved.theta_.sum() == pytest.approx(0.0, abs=OPTIMAL)
+            assert solved.predict_one(scale * X[0]) == pytest.approx(median, abs=OPTIMAL)

@@ -9,7 +9,7 @@ import numpy as np
 from streamsvm.core import kernels
 from streamsvm.core.jit import jit_inline
 from streamsvm.core.qp.state import NONE, State, StoredRows
-from streamsvm.core.vectors import combine, whole
+from streamsvm.core.vectors import argmax, combine, smallest, whole
 
 
 @jit_inline
@@ -25,6 +25,12 @@ def piece(rows: StoredRows, i: int, sigma: float) -> tuple[float, float]:
     """Return the side of zero, as bounds, on which row i's coefficient moves in direction σ."""
     above = rows.theta[i] > 0 or (rows.theta[i] == 0 and sigma > 0)
     return (0.0, rows.upper[i]) if above else (rows.lower[i], 0.0)
+
+
+@jit_inline
+def widest_bound(rows: StoredRows, n: int) -> float:
+    """Return the largest |θ| that any of the n boxes allows."""
+    return max(rows.upper[argmax(rows.upper[:n])], -smallest(rows.lower[:n]))
 
 
 @jit_inline
@@ -75,9 +81,9 @@ def margin(s: State, i: int) -> float:
 
 @jit_inline
 def flush(s: State) -> None:
-    """Bring every margin up to date, and after a move free the columns that only this needed.
+    """Bring every margin up to date, and free the columns of rows outside S. Cost: rows × columns.
 
-    Cost: rows × columns.
+    Before an update's first move they stay: they are those of the rows that it is about to drive.
     """
     now, rows, columns = s.now[0], s.rows, s.columns
     slots, change, h = columns.slots[: now.n_columns], s.support.scratch, rows.h[: whole(now.n)]

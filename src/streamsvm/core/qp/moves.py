@@ -25,7 +25,7 @@ import numpy as np
 from streamsvm.core import cholesky
 from streamsvm.core.jit import jit_inline, jit_pasted
 from streamsvm.core.qp import state, support, watch
-from streamsvm.core.qp.margins import flush, hold_column, margin, piece, place
+from streamsvm.core.qp.margins import flush, hold_column, margin, piece, place, widest_bound
 from streamsvm.core.qp.state import ALIGNING, NONE, State
 from streamsvm.core.vectors import (
     argmax,
@@ -45,6 +45,9 @@ STILL = 1e-11
 
 FLAT = 1e-14
 """So is a γ under this share of ρ."""
+
+LEFTOVER = 1e-12
+"""So is a Σθ that should be zero, and is under this share of the widest bound."""
 
 
 @jit_inline
@@ -69,17 +72,30 @@ def begin_drive(s: State, c: int) -> None:
 
 @jit_inline
 def begin_aligning(s: State, off: float) -> None:
-    """Start to remove the residuals r ≤ `off` of S: K_SS β + β_b = −r, Σβ = total − Σθ."""
+    """Start to remove the residuals r ≤ `off` of S: K_SS β + β_b = −r, Σβ = total − Σθ.
+
+    The rounding of β moves Σθ in proportion to off/ρ, which is huge where kernel values are tiny.
+    So residuals within the tolerance stay, unless the step that Σθ needs is the longer one.
+    """
     now, rows = s.now[0], s.rows
     imbalance = total(rows.theta[: now.n]) - now.total
-    now.driven, now.to_go = ALIGNING, max(off / now.rho, abs(imbalance))
+    removing = off > now.tolerance or off <= now.rho * abs(imbalance)
+    now.driven, now.to_go = ALIGNING, max(off / now.rho if removing else 0.0, abs(imbalance))
     now.sigma = imbalance / now.to_go
     now.aligns += 1
     wc = s.support.wc
     for p in range(now.m):
         i = s.support.rows[p]
-        wc[p] = (rows.h[i] - rows.h_lo[i]) / now.to_go + now.rho * now.sigma
+        residual = rows.h[i] - rows.h_lo[i] if removing else 0.0
+        wc[p] = residual / now.to_go + now.rho * now.sigma
     cholesky.forward(s.support.R, wc, now.m)
+
+
+@jit_inline
+def is_leftover(s: State, imbalance: float) -> bool:
+    """Say whether this error in Σθ is only what rounding leaves of coefficients that cancel."""
+    now = s.now[0]
+    return now.total == 0 and abs(imbalance) <= LEFTOVER * widest_bound(s.rows, now.n)
 
 
 @jit_pasted
@@ -117,7 +133,7 @@ def _step(s: State) -> tuple[int, int, float]:
     step, event, i, sigma = now.to_go, state.REACHED_END, c, now.sigma
     if c == ALIGNING:
         event = state.ALIGNED
-    elif c != now.overdrawn and now.sigma * gamma_c > 0 and independent:
+    elif c != now.overdrawn and independent:
         to_margin = max(now.sigma * (_target(s) - now.h_driven), 0.0) / abs(gamma_c)
         if to_margin < step:
             step, event = to_margin, state.REACHED_MARGIN
@@ -159,7 +175,7 @@ def _direction(s: State) -> tuple[float, float, bool]:
     padded_add(gamma, now.sigma, s.watch.K[s.rows.slot[c]], now.n_watched)
     diagonal = s.columns.K[s.rows.slot[c], c] + now.rho
     pivot2 = diagonal - padded_dot(wc, wc, m)
-    gamma_c = now.sigma * (pivot2 + beta_b * beta_b * w1_w1)
+    gamma_c = now.sigma * (pivot2 + beta_b * (beta_b * w1_w1))  # β_b² alone could underflow
     return beta_b, gamma_c, pivot2 > 2 * DRIVEN_PIVOT * diagonal
 
 
@@ -224,8 +240,9 @@ def _anchor(s: State) -> tuple[int, int, float]:
     now, rows, c = s.now[0], s.rows, s.now[0].driven
     now.step, sigma = 0.0, 1.0 if now.sigma > 0 else -1.0
     finished = state.ALIGNED if c == ALIGNING else state.REACHED_END
-    if c == ALIGNING and (now.total == 0 or now.sigma * now.to_go == 0):
-        return finished, c, sigma  # with ν = 0, only rounding can have moved Σθ
+    imbalance = now.sigma * now.to_go
+    if c == ALIGNING and (imbalance == 0 or is_leftover(s, imbalance)):
+        return finished, c, sigma
     flush(s)
     lead, limit = rows.scratch[: now.n], rows.h_hi if sigma > 0 else rows.h_lo
     for i in range(len(lead)):

@@ -11,9 +11,9 @@ from streamsvm.core import kernels
 from streamsvm.core.buffers import BUDGET, DONE, FULL, NOISY, PAUSED, STALE, STALLED, Floats
 from streamsvm.core.jit import jit_inline, jit_pasted, jit_sums
 from streamsvm.core.qp import moves, watch
-from streamsvm.core.qp.margins import excess, flush, free_columns, place
+from streamsvm.core.qp.margins import excess, flush, free_columns, place, widest_bound
 from streamsvm.core.qp.state import NO_EVENT, NONE, State
-from streamsvm.core.vectors import LOWEST, argmax, dot, rank, smallest, total, unrank, whole
+from streamsvm.core.vectors import LOWEST, argmax, dot, rank, total, unrank, whole
 
 # The tolerance on a margin is the sum of these three shares.
 OF_SPREAD = 1e-10  # of half the range of y
@@ -33,10 +33,13 @@ BALANCE = 1e-13
 """The error in Σθ that is left alone, as a share of the largest |θᵢ| plus 1% of the total."""
 
 GROSS = 1e-9
-"""An error over this share of a non-zero total is no rounding, and is never left."""
+"""An error over this share is mended however many tries that takes."""
 
 RHO_RANGE = 1e3
 """ρ is chosen again when the mean k(x, x) is off from it by this factor."""
+
+LEAST_RHO = 1e-250
+"""ρ is never less than this, since w₁·w₁ is about 1/ρ and must not overflow."""
 
 PATIENCE = 50  # an update stalls after this many times the moves that a hard one needs
 SPARE_COLUMNS = 48  # flush when this many columns of former Support rows have piled up
@@ -48,7 +51,9 @@ def settle(s: State) -> int:
     """Restore optimality, or stop early with the reason."""
     now = s.now[0]
     while now.moves < PATIENCE * _usual_moves(s):
-        if now.n_columns + 3 > len(s.columns.K):  # two rows to drive, and one that joins
+        # A round may hold the columns of two rows to drive and of one that joins. The last round
+        # holds none, so a settled state has a free slot for the next row to arrive.
+        if now.n_columns + 3 > len(s.columns.K):
             return FULL
         if now.driven == NONE:
             status = _choose(s)
@@ -78,16 +83,14 @@ def _choose(s: State) -> int:
         flush(s)
         tolerance_before = now.tolerance
         swamped, imbalance = _measure(s)
-        c, off = _survey(s)
-        outside = s.rows.scratch[c]
+        worst, off = _survey(s)
+        outside = s.rows.scratch[worst]
         if not np.isfinite(now.b + off) or np.isnan(outside):
             return STALLED
         align = off > now.tolerance or _unbalanced(s, imbalance)
         if now.overdrawn == NONE and not align and outside <= now.tolerance:
             return NOISY if swamped else STALE if _drifted(s, tolerance_before) else DONE
-        worst = c
-        if now.overdrawn != NONE:
-            c = now.overdrawn
+        c = worst if now.overdrawn == NONE else now.overdrawn
         watch.renew(s, c, worst if outside > now.tolerance else c)
         if align and now.overdrawn == NONE:
             moves.begin_aligning(s, off)
@@ -99,8 +102,9 @@ def _choose(s: State) -> int:
 @jit_pasted
 def _unbalanced(s: State, imbalance: float) -> bool:
     now = s.now[0]
-    worth_trying = (now.m > 0 or now.total > 0) and now.aligns < MOST_DOUBLINGS
-    return (worth_trying and imbalance > BALANCE) or (now.total > 0 and imbalance > GROSS)
+    if (now.m > 0 or now.total > 0) and now.aligns < MOST_DOUBLINGS:
+        return imbalance > BALANCE
+    return imbalance > GROSS and not moves.is_leftover(s, total(s.rows.theta[: now.n]))
 
 
 @jit_inline
@@ -134,7 +138,7 @@ def _measure(s: State) -> tuple[bool, float]:
         typical = _geometric_mean(rows.root[: now.n], rows.upper) ** 2
     lost = terms
     if spread == 0:  # constant targets give nothing to measure by, so a single term stands in
-        widest = max(rows.upper[argmax(rows.upper[: now.n])], -smallest(rows.lower[: now.n]))
+        widest = widest_bound(rows, now.n)
         spread = typical * min(widest, now.total)
         lost += 0.0 if spread else now.rho * widest
     doublings = min(now.aligns + now.moves // _usual_moves(s), MOST_DOUBLINGS)
@@ -146,11 +150,12 @@ def _measure(s: State) -> tuple[bool, float]:
     )
     if now.band == 0:
         now.band = 0.05 * spread
-    if typical > 0 and (now.m == 0 or not 1 / RHO_RANGE < typical / now.rho < RHO_RANGE):
+    rho = max(typical, LEAST_RHO)
+    if typical > 0 and (now.m == 0 or not 1 / RHO_RANGE < rho / now.rho < RHO_RANGE):
         # The former Support rows stay on their margins, and join again when they have to move.
         for i in s.support.rows[: now.m]:
             place(rows, i, now.epsilon)
-        now.m, now.rho = 0, typical
+        now.m, now.rho = 0, rho
         free_columns(s)
     scale = spread + now.epsilon + LEAST_SPREAD * abs(centre)
     return spread > 0 and terms > NOISE_LIMIT * scale, imbalance

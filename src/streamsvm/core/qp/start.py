@@ -10,7 +10,7 @@ from streamsvm.core.buffers import BUDGET, Floats, Ints, copy_into
 from streamsvm.core.jit import unchecked
 from streamsvm.core.kernels import Kernel
 from streamsvm.core.qp import batch, updates
-from streamsvm.core.qp.settle import BALANCE
+from streamsvm.core.qp.settle import BALANCE, LEAST_RHO
 from streamsvm.core.qp.state import NONE, State, allocate, enlarged
 from streamsvm.core.slices import run_slices
 
@@ -67,7 +67,7 @@ def started(terms: Terms, problem: Problem, rough: bool) -> State:
     now, n, targets = s.now[0], len(problem.y), problem.y[problem.upper > problem.lower]
     if len(targets):
         now.centre = 0.5 * (targets.min() + targets.max())
-        now.rho = float(np.mean(s.rows.root[:n] ** 2)) or 1.0
+        now.rho = max(float(np.mean(s.rows.root[:n] ** 2)) or 1.0, LEAST_RHO)
     recompute_margins(s)
     if rough and len(targets):
         term = now.rho * min(problem.upper.max(), terms.nu * problem.upper.sum())
