@@ -46,3 +46,11 @@ def test_lines_are_combined_once_into_every_place_and_no_further(length):
     vectors.combine(out[:length], A, lines, factors)
     assert_allclose(out[:length], (before + factors @ A[lines])[:length], rtol=0, atol=1e-14)
     assert_array_equal(out[length:], before[length:])
+
+
+@pytest.mark.parametrize("room", [1, 7])
+def test_without_compilation_a_lack_of_room_raises(room):
+    with pytest.raises(ValueError, match="shape"):
+        load(np.zeros(8 + room), 8)
+    with pytest.raises(ValueError, match="shape"):
+        store(np.zeros(8 + room), 8, spread(1.0))

@@ -3,8 +3,9 @@
 R is upper triangular and fills the leading m × m corner of its buffer; Rᵀ is the L of the
 derivations. Kept this way round, the solves and the rotations all run along rows of the buffer.
 
-Loops run over whole lanes. So R and every vector need eight places of room past m, where R is
-finite and the vectors are zero. The solves take eight rows to a pass, since memory limits them.
+Loops run over whole lanes, so every vector and each row of R needs eight places of room past m.
+There, and under the diagonal, R may hold any finite numbers. The solves take eight rows to a pass,
+since memory limits them.
 """
 
 import math
@@ -21,7 +22,7 @@ _at = np.uint64  # an index that is not checked for being negative
 
 @jit
 def forward(R: Floats, w: Floats, m: int) -> None:
-    """Replace w by R⁻ᵀw, and zero its room. Cost: m²/2."""
+    """Replace w by R⁻ᵀw, and zero the eight places past m. Cost: m²/2."""
     last = m - m % WIDTH
     for j in range(0, last, WIDTH):
         _forward_block(R, w, j, WIDTH)
@@ -48,11 +49,11 @@ def _forward_block(R: Floats, w: Floats, start: int, size: int) -> None:
 
 @jit
 def backward(R: Floats, w: Floats, m: int) -> None:
-    """Replace w by R⁻¹w. Cost: m²/2."""
+    """Replace w, which must be zero from m up to a whole vector, by R⁻¹w. Cost: m²/2."""
     last = m - m % WIDTH
     _backward_block(R, w, last, m - last)
     for j in range(last - WIDTH, -1, -WIDTH):
-        for half in range(2):
+        for half in range(2):  # four rows at a time, for their sums to stay in registers
             first = j + 4 - 4 * half
             a, b, c, d = R[_at(first)], R[_at(first + 1)], R[_at(first + 2)], R[_at(first + 3)]
             sa = sb = sc = sd = spread(0.0)

@@ -2,7 +2,8 @@
 
 Numba vectorises a plain loop by itself, but with set-up and ragged ends that cost as much as a
 hundred entries. Loops as short as a row of the factor are therefore written in lanes. LLVM splits
-them to suit any processor; without compilation, they are NumPy arrays.
+them to suit any processor. Compiled, `load` and `store` check no bounds; without compilation, lanes
+are NumPy arrays, and a lack of room raises.
 """
 
 import functools
@@ -22,8 +23,11 @@ WIDTH = 8
 
 
 def load(values: NDArray[Any], at: int) -> Lanes:
-    """Return eight entries of a contiguous vector from `at` on. Integers may only be stored."""
-    return values[at : at + WIDTH].copy()
+    """Return eight entries of a contiguous vector, from `at` on.
+
+    Lanes of integers are good only for `store`, which moves them unchanged.
+    """
+    return values[at : at + WIDTH].reshape(WIDTH).copy()  # a shorter slice raises
 
 
 def store(values: NDArray[Any], at: int, lanes: Lanes) -> None:

@@ -119,14 +119,14 @@ def padded_fill(out: Floats, value: float, length: int) -> None:
 
 @jit_inline
 def padded_add(out: Floats, factor: float, source: Floats, length: int) -> None:
-    """The same for `add`."""
+    """Like `add`, for short vectors with room for whole lanes."""
     for i in range(0, length, WIDTH):
         store(out, i, fused(spread(factor), load(source, i), load(out, i)))
 
 
 @jit_inline
 def padded_dot(a: Floats, b: Floats, length: int) -> float:
-    """The same for `dot`. One of the two vectors must be zero past the length."""
+    """Like `dot`, in whole lanes. Past `length`, one vector must be zero and the other finite."""
     sums = spread(0.0)
     for i in range(0, length, WIDTH):
         sums = fused(load(a, i), load(b, i), sums)
@@ -137,7 +137,8 @@ def padded_dot(a: Floats, b: Floats, length: int) -> float:
 def combine(out: Floats, A: Floats, lines: Ints, factors: Floats) -> None:
     """Add Σₚ factors[p]·A[lines[p]] to `out`, whose length is in whole lanes.
 
-    A strip of `out` stays in registers for all the lines. The last may hold the same lanes twice.
+    A strip of 32 entries stays in registers for all the lines. Where the last strip is shorter, it
+    repeats its final eight entries, which are then computed and stored more than once.
     """
     last = len(out) - WIDTH
     for i in range(0, len(out), 4 * WIDTH):

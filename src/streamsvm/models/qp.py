@@ -20,7 +20,8 @@ from streamsvm.models.svr_trace import Move, MoveRecorder
 from streamsvm.one_row import Row
 
 _SAFE_ROWS, _SAFE_TERMS = 5000, 1e7
-"""Rows whose buffers stay small, and a sum of coefficients over ε far under the noise limit."""
+"""With no more rows than this, memory cannot run short; and while the boxes' widths sum to no more
+than this many times ε, rounding cannot swamp the answer."""
 
 
 class QPModel(KernelModel[QPSolver]):
@@ -133,9 +134,9 @@ class QPModel(KernelModel[QPSolver]):
         self._feed(lambda *part: self._solver.extend(*part), table, targets, *boxes)
 
     def _may_refuse(self, *batch: Floats) -> bool:
-        """A full window of bounded kernel values has no reason to, unless its boxes dwarf ε.
+        """A small, full window of rbf or laplacian values refuses only if its boxes dwarf ε.
 
-        One class has no ε: there a single coefficient sets the scale, whatever the boxes.
+        With one class it never does: the tolerance follows the boxes, and there is no ε.
         """
         solver, n = self._solver, len(self._solver)
         if n != solver.now.window or n > _SAFE_ROWS or solver.state.kernel.kind > kernels.LAPLACIAN:

@@ -256,7 +256,7 @@ class ORLSSVDD(OutlierMixin, KernelModel[SVDDSolver]):  # type: ignore[misc]
         return self._checked_kernel()
 
     def _may_refuse(self, *batch: Floats) -> bool:
-        """Forgetting only improves the condition."""
+        """Only learning can be refused, since forgetting improves the condition."""
         return bool(batch) and not self._solver.accepts(*batch)
 
     def _settings(self, kernel: kernels.Kernel) -> Settings:

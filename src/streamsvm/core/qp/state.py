@@ -24,8 +24,7 @@ ALIGNING = -2  # in place of a driven row: the Support rows are returning to the
 NO_EVENT, REACHED_END, REACHED_MARGIN, LEFT_SUPPORT, JOINED_SUPPORT, ANCHORED, ALIGNED = range(7)
 
 WATCH_BASE, WATCH_MOST = 48, 128
-"""About so many rows are watched, and one more for every eight Support rows; at most so many, and
-one more for every two."""
+"""With m Support rows, about WATCH_BASE + m/8 rows are watched, and at most WATCH_MOST + m/2."""
 
 NOW = scalars(
     n=np.int64,  # rows
@@ -108,11 +107,15 @@ class Columns(NamedTuple):
 
 
 class Support(NamedTuple):
-    """The Support rows, in the first m places, in the order of the factor."""
+    """The Support rows, in the first m places, in the order of the factor.
+
+    Each vector, and each row of R, has eight places of room past the most rows that S can hold.
+    From m up to a whole vector, w1 is zero; during a drive, so are wc and beta.
+    """
 
     rows: Ints
     slots: Ints
-    theta: Floats  # a compact copy
+    theta: Floats  # equal to `StoredRows.theta[rows]`
     theta_lo: Floats
     theta_hi: Floats
     R: Floats

@@ -13,7 +13,7 @@ from streamsvm.core.qp.state import NONE, WATCH_BASE, WATCH_MOST, State
 from streamsvm.core.vectors import argmax
 
 _KEEP = 1.3  # a watched row stays until it is this many bands away, since a change costs a copy
-_FAR = 0.2  # the band far from the driven rows; right beside one, it is wider by 1
+_FAR = 0.2  # how far a row unlike the driven ones is expected to move; a twin moves 1 + _FAR
 
 
 @jit_inline
@@ -46,7 +46,10 @@ def renew(s: State, first: int, second: int) -> None:
 
 @jit_pasted
 def _allow_for_reach(s: State, outside: Floats, first: int, second: int) -> None:
-    """Shrink the room of the rows that are like two driven ones: their margins will move most."""
+    """Divide each excess by how far that margin is likely to move when these two rows are driven.
+
+    The more a row is like one of them, by its kernel value, the further that is.
+    """
     k, other = s.columns.K[hold_column(s, first)], s.columns.K[hold_column(s, second)]
     unit = 1 / s.now[0].rho
     for i in range(len(outside)):
