@@ -43,6 +43,15 @@ def test_a_costly_member_learns_in_batches_until_the_newest_rows_matter():
     assert model.summary()["members"]["rbf 0.2/d, 100 rows"] > 0
 
 
+def test_a_member_that_waits_for_batches_learns_late_labels_of_rows_older_than_its_own():
+    (inputs, y), model = curved(1000), Forecaster(lags=0)
+    model.stream(inputs[:400])
+    model.stream(inputs[400:], y[400:])
+    for row in range(400):
+        model.label(row, y[row])
+        assert 601 + row - len(model._engine.pool[0].solver) <= 0.08 * 1000 + 50
+
+
 def test_a_full_window_of_a_steady_plant_is_exchanged_a_quarter_at_a_time():
     (inputs, y), model = curved(2000), Forecaster(lags=0)
     model.stream(inputs[:1100], y[:1100])

@@ -54,12 +54,14 @@ def with_room(each: Learner) -> Learner:
 def has_a_batch(each: Learner, pace: int, window: Floats) -> bool:
     """Say whether a member lacks so many of these ids that it is time to solve it again.
 
-    Rows older than all of its own do not count, as it has forgotten them.
+    One that waits for batches may lack any row, as labels can come late. One that learns each row
+    at once has forgotten those older than all of its own, so they do not count.
     """
     held, wanted = each.solver.ids, window[-each.member.window :]
     if not (len(held) and len(wanted)):
         return len(wanted) > 0
-    first = max(held.min(), wanted[0])
+    waits = pace >= LEARNS_IN_BATCHES
+    first = wanted[0] if waits else max(held.min(), wanted[0])
     lacking = np.count_nonzero(wanted >= first) - np.count_nonzero(held >= first)
     share = TURNOVER if pace == STEADY and len(held) >= each.member.window else BATCH
-    return bool(lacking > (share * len(wanted) if pace >= LEARNS_IN_BATCHES else 0))
+    return bool(lacking > (share * len(wanted) if waits else 0))
