@@ -82,7 +82,7 @@ def lab(
                 out.write(page)
         except OSError as error:
             raise InputError(f"Cannot write {export}: {error.strerror}.") from error
-        say("\n".join([*notes, f"Wrote {export}."]))
+        say("\n".join([*notes, f"Wrote {'the page' if export == '-' else export}."]))
         return
     # On matrices this small, BLAS threads only wait for each other and for the browser.
     with listen(port) as listener, threadpool_limits(1), suppress(KeyboardInterrupt):
