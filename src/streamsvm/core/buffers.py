@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -35,8 +36,13 @@ _UNCHECKED = 1 << 25  # bytes that are not worth asking the system about
 
 def zeros(*shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """Return zeros, of 8 bytes each, that start on a cache line."""
+    return aligned(np.zeros, *shape, dtype=dtype)
+
+
+def aligned(make: Callable[..., Any], *shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """Return an array of `np.zeros` or `np.empty`, of 8 bytes each, that starts on a cache line."""
     count = math.prod(shape)
-    block = np.zeros(count + _LINE // 8, dtype)
+    block: NDArray[Any] = make(count + _LINE // 8, dtype)
     start = -ctypes.addressof(ctypes.c_char.from_buffer(block.data)) % _LINE // 8
     return block[start : start + count].reshape(shape)
 

@@ -12,7 +12,8 @@ _KERNEL_COST = 8  # an exponential, in multiply-adds
 
 def evaluate(kernel: kernels.Kernel, X: Floats, theta: Floats, queries: Floats) -> Floats:
     """Return the expansion at each query. X is (features, rows); queries is (count, features)."""
-    used = np.flatnonzero(theta)
+    if not len(used := np.flatnonzero(theta)):
+        return np.zeros(len(queries))
     width = max(_TILE // len(X), 256)
     tiles = []
     for start in range(0, len(used), width):

@@ -81,9 +81,13 @@ class FeatureDesign(NamedTuple):
 
     def read(self, history: History, position: int) -> tuple[Floats, Floats, int]:
         """Return a row's raw features, its model row, and how the scales fit it."""
-        raw = history.features(self.recipe, [position])
-        z = np.empty(raw.shape)
-        return raw[0], z[0], scales.standardise(raw, self.centre, self.per_scale, self.relevance, z)
+        read: tuple[Floats, Floats, int] | None = history.kept(self, position)
+        if read is None:  # a row is read to predict it, and again to learn it
+            raw = history.features(self.recipe, [position])
+            z = np.empty(raw.shape)
+            fit = scales.standardise(raw, self.centre, self.per_scale, self.relevance, z)
+            read = history.keep(self, position, (raw[0], z[0], fit))
+        return read
 
     def targets(self, y: Floats) -> Floats:
         """Return standardised labels."""

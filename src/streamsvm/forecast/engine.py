@@ -209,16 +209,16 @@ class Engine:
     def _review(self, plan: FeatureDesign, fully: bool) -> None:
         """Recall plain members that are missed; `fully`, also rest losers and teach batches."""
         blend, working = self.blend, [k for k, each in enumerate(self.pool) if each]
+        ids = self.history.table[ID][self.window()] if fully else None
         for k, (member, each) in enumerate(zip(self.settings.members, self.pool, strict=True)):
             recallable = member.sees == PLAIN
             if each is None:
                 solve = recallable and blend.is_missed(k, working)
-            elif not fully:
+            elif ids is None:
                 continue
             elif blend.is_far_behind(k, working) and (recallable or blend.is_calm(working)):
                 solve, self.pool[k] = False, None
             else:
-                ids = self.history.table[ID, self.window()]
                 solve = pacing.has_a_batch(each, pacing.pace(self.pool, blend, k), ids)
             if solve:
                 self._solve(plan, self.window()[-member.window :], [k])
@@ -232,7 +232,7 @@ class Engine:
     def window(self) -> Ints:
         """Return the positions of the labelled rows to learn from."""
         rows = self.history.labelled()[-self.settings.rows :]
-        return rows[self.history.table[ID, rows].searchsorted(self.schedule.oldest) :]
+        return rows[self.history.table[ID][rows].searchsorted(self.schedule.oldest) :]
 
     def _rebuild(self, keeping: FeatureDesign | None = None) -> None:
         """Choose a design, or only new scales and weights for one, and solve the members."""

@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,8 @@ MOST_MISTIMED = 20
 """Up to this many rows that turn out to lie in the future are taken to have had wrong times."""
 
 LATEST_TIMES = 3000  # from which those of later rows follow
+
+T = TypeVar("T")
 
 _write = unchecked(features.write)
 
@@ -50,7 +52,7 @@ class History:
         source = np.where(self._gaps, 0, np.arange(self.n)[:, None])
         self._X = np.take_along_axis(saved["X"], np.maximum.accumulate(source), axis=0)
         self._scratch = np.empty(max(features.VISITS))
-        self._kept: tuple[Recipe, bytes, Floats] | None = None  # dropped by whatever may change it
+        self._kept: tuple[Any, Any, Any] | None = None  # dropped by whatever may change a feature
         self._order_times()
 
     @property
@@ -93,11 +95,21 @@ class History:
 
         Do not write to them: they are kept, as the same rows are often asked for twice running.
         """
-        positions, kept = np.array(positions, np.int64), self._kept
-        if not (kept and kept[0] is recipe and kept[1] == positions.tobytes()):
-            kept = recipe, positions.tobytes(), self._written(self._X, recipe, positions)
-            self._kept = kept
-        return kept[2]
+        rows = np.array(positions, np.int64)
+        raw: Floats | None = self.kept(recipe, key := rows.tobytes())
+        if raw is None:
+            raw = self.keep(recipe, key, self._written(self._X, recipe, rows))
+        return raw
+
+    def keep(self, maker: object, rows: object, made: T) -> T:
+        """Keep one thing made of some rows' features, until the history changes, and return it."""
+        self._kept = maker, rows, made
+        return made
+
+    def kept(self, maker: object, rows: object) -> Any:
+        """Return what is kept, if this very object made it of these rows; or else None."""
+        kept = self._kept
+        return kept[2] if kept and kept[0] is maker and kept[1] == rows else None
 
     def earlier(self, recipe: Recipe, positions: Ints, reach: int, held: int) -> tuple[Ints, Ints]:
         """Find the rows whose inputs stand for 0, 1, 2, … steps before each of some rows.

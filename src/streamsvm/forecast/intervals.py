@@ -79,7 +79,7 @@ class Intervals:
 
     def _shape(self, slot: int) -> float:
         """Return a slot's usual error over that of all slots, drawn towards 1 while it is new."""
-        if not slot or not (known := sum(map(bool, self.counts[1:]))):
+        if not slot or not (known := SLOTS - self.counts[1:].count(0)):
             return 1.0
         mean, count = sum(self.errors[1:]) / known, self.counts[slot]
         return (

@@ -31,7 +31,7 @@ SINGLY, FORGETS_IN_BATCHES, LEARNS_IN_BATCHES, STEADY = range(4)
 def pace(pool: list[Learner | None], blend: Blend, k: int) -> int:
     """Return the pace of a member. One fixed SVR always holds exactly its window."""
     each = pool[k]
-    if len(pool) == 1 or not each or each.solver.state.now["m"].item() < COSTLY:
+    if len(pool) == 1 or not each or each.solver.support_size < COSTLY:
         return SINGLY
     if pool[SHORT] is None or blend.slow[SHORT] > FAR_BEHIND * blend.slow[k]:
         return STEADY
@@ -48,7 +48,7 @@ def with_room(each: Learner) -> Learner:
         return each
     kept = solver.problem().part(slice(int(TURNOVER * window), None))
     kept.theta[:] = 0.0  # the old coefficients would save little, and need more compiling
-    return each._replace(solver=solver.solve(solver.terms, kept, window, solver.next_id))
+    return each._replace(solver=solver.solve(solver.terms, kept, window, solver.next_id, window))
 
 
 def has_a_batch(each: Learner, pace: int, window: Floats) -> bool:

@@ -90,6 +90,7 @@ class Learner(NamedTuple):
         if member.sees in (ACTING, BANK) and not len(design.bank):
             return None
         columns, (origin, unit) = _columns(member, design), _frame(member, design, raw, y)
+        ids, raw, y = ids[-member.window :], raw[-member.window :], y[-member.window :]
         Z, t = design.standardised(raw)[:, columns], _targets(design, origin, unit, raw, y)
         share, least, most = TUBE
         tube = min(max(share * error / unit, least), most) if error and unit else most / 4
@@ -99,9 +100,10 @@ class Learner(NamedTuple):
             gamma = member.width / len(columns) if member.gamma is None else member.gamma
             kernel = kernels.Kernel(kernels.RBF, gamma)
         C = np.full(len(t), member.C)
-        problem = Problem(Z, t, -C, C, ids, np.zeros(len(t))).part(slice(-member.window, None))
+        problem = Problem(Z, t, -C, C, ids, np.zeros(len(t)))
         epsilon = tube if member.epsilon is None else member.epsilon
-        solver = QPSolver.solve(Terms(kernel, epsilon), problem, member.window, 0)
+        room = min(2 * len(t), member.window)  # enough until the pool is next rebuilt
+        solver = QPSolver.solve(Terms(kernel, epsilon), problem, member.window, 0, room)
         return cls(solver, member, columns, origin, unit)
 
     def predict(self, design: FeatureDesign, raw: Floats, z: Floats) -> float:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamsvm.core import kernels
-from streamsvm.core.buffers import Floats, Ints, padded, zeros
+from streamsvm.core.buffers import Floats, Ints, aligned, padded
 from streamsvm.core.jit import jit, jit_inline
 from streamsvm.core.qp import support
 from streamsvm.core.qp.margins import piece, place
@@ -39,7 +39,7 @@ def new_cache(n: int) -> Cache:
     """Return an empty cache for the columns of n rows."""
     lines = max(4, min(n, CACHE_NUMBERS // n))
     return Cache(
-        zeros(lines, padded(n)),
+        aligned(np.empty, lines, padded(n)),  # most lines are never used
         np.full(lines, NONE),
         np.zeros(lines, np.int64),
         np.full(n, NONE),

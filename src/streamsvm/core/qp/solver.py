@@ -38,11 +38,16 @@ class QPSolver:
         return cls.solve(terms, problem, window, 0)
 
     @classmethod
-    def solve(cls, terms: Terms, problem: Problem, window: int | None, next_id: int) -> Self:
-        """Return the solution for some rows, starting from the coefficients that come with them."""
+    def solve(
+        cls, terms: Terms, problem: Problem, window: int | None, next_id: int, room: int = 0
+    ) -> Self:
+        """Return the solution for some rows, starting from the coefficients that come with them.
+
+        It need not grow until it holds `room` rows.
+        """
         for theta in (problem.theta, np.zeros_like(problem.theta)):
             begun = start.feasible(problem._replace(theta=theta), terms.nu)
-            solver = cls(start.started(terms, begun, rough=True))
+            solver = cls(start.started(terms, begun, rough=True, room=room))
             solver.now.window, solver.now.next_id = window or MAX_ROWS + 1, next_id
             if (status := solver._advance(_NOTHING)) == DONE:
                 return solver
@@ -75,6 +80,11 @@ class QPSolver:
     def tolerance(self) -> float:
         """How far a margin may lie outside its interval."""
         return self._tolerance.item()
+
+    @property
+    def support_size(self) -> int:
+        """The number of Support rows."""
+        return self._m.item()
 
     @property
     def features(self) -> int:
@@ -171,7 +181,7 @@ class QPSolver:
         """Take on another state of the same features."""
         self.state, self.now = state, state.now[0]
         self._n, self._next_id = state.now["n"], state.now["next_id"]
-        self._tolerance = state.now["tolerance"]
+        self._m, self._tolerance = state.now["m"], state.now["tolerance"]
         self._query, self._column = np.empty(len(state.rows.X)), np.empty(len(state.rows.y))
 
     def _problem(self, at: Ints) -> Problem:

@@ -21,7 +21,8 @@ zero, of a single term of f. With many free rows moves are dear, so it comes clo
 ROUGH_STEPS, CLOSER_STEPS = 6, 24
 """It gives each of those two stages at most this many steps per row."""
 
-SPARE_SLOTS = 32
+USUAL_FREE, SPARE_SLOTS = 32, 32
+"""A state begins with column slots for so many free rows, and so many to spare."""
 
 _prepare, _steps = unchecked(batch.prepare), unchecked(batch.smo)
 _admit, _begin = unchecked(batch.admit), unchecked(updates.begin)
@@ -50,10 +51,10 @@ class Terms(NamedTuple):
     nu: float = 0.0
 
 
-def loaded(terms: Terms, problem: Problem, slots: int = SPARE_SLOTS) -> State:
+def loaded(terms: Terms, problem: Problem, room: int = 0) -> State:
     """Return a state that holds the rows, but no margins and no Support set yet."""
     n, features = problem.X.shape
-    s = allocate(terms.kernel, features, n + 1, slots)
+    s = allocate(terms.kernel, features, max(n, room) + 1, min(n, USUAL_FREE) + SPARE_SLOTS)
     for name, values in problem._replace(X=problem.X.T)._asdict().items():
         copy_into(getattr(s.rows, name), values)
     s.now["n"], s.now["epsilon"], s.now["nu"] = n, terms.epsilon, terms.nu
@@ -61,9 +62,9 @@ def loaded(terms: Terms, problem: Problem, slots: int = SPARE_SLOTS) -> State:
     return s
 
 
-def started(terms: Terms, problem: Problem, rough: bool) -> State:
+def started(terms: Terms, problem: Problem, rough: bool, room: int = 0) -> State:
     """Return a state with its free rows factored, after SMO if `rough`, and an update begun."""
-    s = loaded(terms, problem)
+    s = loaded(terms, problem, room)
     now, n, targets = s.now[0], len(problem.y), problem.y[problem.upper > problem.lower]
     if len(targets):
         now.centre = 0.5 * (targets.min() + targets.max())

@@ -178,7 +178,9 @@ def allocate(kernel: Kernel, features: int, capacity: int, slots: int, width: in
 
 
 def enlarged(s: State, capacity: int = 0, slots: int = 0, width: int = 0) -> State:
-    """Return a copy with at least this much room. Room never changes a result."""
+    """Return the state, or a copy, with at least this much room. Room never changes a result."""
+    if capacity <= len(s.rows.y) and slots <= len(s.columns.K) and width <= len(s.watch.rows):
+        return s
     larger = allocate(
         s.kernel,
         len(s.rows.X),
