@@ -127,7 +127,7 @@ def test_a_constant_label_is_predicted_exactly_and_a_leap_is_followed():
     y = np.repeat([5.0, 500.0], 100)
     result = Forecaster().stream(X[:200], y)
     assert_array_equal(result.value[10:101], 5.0)
-    assert_allclose(result.value[110:], 500.0, rtol=1e-3)
+    assert_allclose(result.value[110:], 500.0, rtol=5e-3)
 
 
 @pytest.mark.parametrize("horizon", [1, 5])

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from streamsvm.core.boxes import CURVE_CAP, write
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.forecast import response
 
@@ -30,8 +31,8 @@ LABELS_PER_BOX = 6
 BOX_PRICE = 2.0
 """What any box pays for being one of many, in units of twice the log-likelihood."""
 
-CURVE_PRICE, CURVE_CAP = 4.0, 6.0
-"""A box is also tried squared, to find a curved effect: at this extra price, and capped at this."""
+CURVE_PRICE = 4.0
+"""A box is also tried squared, to find a curved effect, at this extra price."""
 
 DOUBT = 2.0
 """A box is firm if it earns this beyond its price, and more among many inputs. Only a firm box sets
@@ -47,12 +48,11 @@ LEAST_SHARE = 0.01
 OUTLIER = 4.5
 """An error counts as at most this many median errors, so that no box is chosen for a bad label."""
 
-_STRIDES = {width: max(width // 4, 1) for width in (1, 2, 4, 8, 16, 32, 64)}
 SHAPES = np.array(
     [
         (delay, width)
-        for width, stride in _STRIDES.items()
-        for delay in range(0, REACH - width + 1, stride)
+        for width in (1, 2, 4, 8, 16, 32, 64)
+        for delay in range(0, REACH - width + 1, max(width // 4, 1))
     ]
 )
 """The delay and width of each box that is tried. The first is the present value."""
@@ -94,7 +94,7 @@ def find(
     curved = np.hstack([given, np.minimum(given[:, : len(inputs)] ** 2, CURVE_CAP)])
     basis, change = _basis(_differences(curved, rho)), _differences(t, rho)
     prices = _prices(len(t))
-    screens = (_Trial(_differences(_candidates([past(j)]), rho), change, prices) for j in inputs)
+    screens = (_Trial(_candidates([past(j)], rho), change, prices) for j in inputs)
     worths = [screen.worth(basis, screen.products(basis.T)).max() for screen in screens]
     doubt = DOUBT + 2 * math.log(len(inputs))
     if max(worths) <= doubt + (0 if sparse else DENSE_GAIN * len(t)):
@@ -102,11 +102,10 @@ def find(
     count = MOST_INPUTS if sparse else min(sum(worth > doubt for worth in worths), MOST_INPUTS)
     inputs = np.sort(inputs[np.argsort(worths)[-count:]])
     pasts = [past(j) for j in inputs]
-    candidates, prices = _candidates(pasts), np.tile(prices, len(inputs))
-    candidates -= np.einsum("ij->j", candidates[1:]) / (len(t) - 1)  # as differences with ρ = 0
-    first = _Trial(candidates[1:], _differences(t, 0.0), prices).choose()
-    rho = _persistence(candidates[:, list(first)], t)
-    trial = _Trial(_differences(candidates, rho), _differences(t, rho), prices)
+    prices = np.tile(prices, len(inputs))
+    trial = _Trial(_candidates(pasts, 0.0), _differences(t, 0.0), prices)
+    rho = _persistence(trial.candidates[:, list(trial.choose())], trial.t)
+    trial = _Trial(_candidates(pasts, rho), _differences(t, rho), prices)
     earned = trial.choose()
     places = np.array(list(earned), np.int64)
     boxes = np.column_stack([inputs[places // (2 * len(SHAPES))], SHAPES[places % len(SHAPES)]])
@@ -131,23 +130,16 @@ def _bank(
     return bank[kept], relevance[np.append(True, kept)]
 
 
-def _candidates(pasts: list[Floats]) -> Floats:
-    """Return a column for each box of each input, standardised, and then for each one's square.
+def _candidates(pasts: list[Floats], rho: float) -> Floats:
+    """Return the `_differences` of each standardised box of each input, and then of its square.
 
     They are many and are only ranked, so single precision serves, in half the time.
     """
-    lines = np.empty((len(pasts), 2, len(SHAPES), pasts[0].shape[1]), np.float32)
-    for past, (boxes, squares) in zip(pasts, lines, strict=True):
-        sums = (past - past.mean(axis=1, keepdims=True)).astype(np.float32)
-        by_width = []
-        for width, stride in _STRIDES.items():
-            by_width.append(sums[::stride])
-            sums = sums[:-width] + sums[width:] if 2 * width <= REACH else sums
-        np.concatenate(by_width, out=boxes)
-        sizes = np.sqrt(np.einsum("ij,ij->i", boxes, boxes) / past.shape[1])
-        boxes *= 1 / (sizes + 1e-6 * SHAPES[:, 1]).astype(np.float32)[:, None]
-        np.square(boxes, out=squares).clip(0.0, CURVE_CAP, out=squares)
-    return lines.reshape(-1, lines.shape[-1]).T  # type: ignore[return-value]
+    labels = pasts[0].shape[1]
+    lines = np.empty((len(pasts), 2, len(SHAPES), labels - 1), np.float32)
+    for past, out in zip(pasts, lines, strict=True):
+        write(past, SHAPES, rho, np.zeros((REACH + 3, labels)), out)
+    return lines.reshape(-1, labels - 1).T
 
 
 def _prices(labels: int) -> Floats:
@@ -247,7 +239,5 @@ def _persistence(columns: Floats, t: Floats) -> float:
 
 def _differences(values: Floats, rho: float) -> Floats:
     """Return each row less ρ times the one before, centred."""
-    differences = -rho * values[:-1]
-    differences += values[1:]
-    differences -= np.einsum("i...->...", differences) / len(differences)  # `mean` is slower
-    return differences
+    differences = values[1:] - rho * values[:-1]
+    return np.asarray(differences - differences.mean(axis=0))
