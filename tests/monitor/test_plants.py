@@ -48,6 +48,18 @@ def test_a_machine_on_day_shifts_is_quiet_and_still_watched(seed):
     assert (result.contributions[5782:5800].argmax(axis=1) == 0).all()
 
 
+@pytest.mark.parametrize("warmup", [1000, 2000])
+@pytest.mark.parametrize("hours", [8, 16])
+def test_only_the_first_weekend_alarms_after_a_warm_up_of_weekdays(warmup, hours):
+    day, minute = np.divmod(np.arange(21 * 1440), 1440)
+    X = machine((day % 7 < 5) & (minute >= 360) & (minute < 360 + 60 * hours))
+    X[26_600:26_620, 2] += 1  # on the third Friday
+    result = Monitor(warmup=warmup).stream(X, times(len(X), MINUTE))
+    assert result.alarm[day == 5].mean() > 0.3
+    assert result.alarm[day >= 7].mean() < 0.003
+    assert result.alarm[26_600:26_620].all()
+
+
 @seeds
 @pytest.mark.parametrize("context", [(), (0, 1)])
 def test_a_creeping_bearing_is_named_and_its_event_stays_open(seed, context):

@@ -91,6 +91,12 @@ class OperatingState:
             self.detector = SVDDSolver.solve(settings, rows, self.detector.next_id)
             sensors["value_gain"], sensors["residual_gain"] = new.reshape(2, -1)
 
+    def absorb(self) -> None:
+        """Learn the rows of the present run of alarms as they were."""
+        if self._blind is not None:  # or more of them would be dropped than the sums still hold
+            self._blind *= normals.fading(self.normal)
+        normals.absorb(self.normal)
+
     def scratch(self) -> Normal:
         """Return the normal with copies of all that judging a row, without learning, changes."""
         names = ("now", "sensors", "channels", "features", "place")
@@ -118,6 +124,9 @@ class OperatingState:
         away = median - sensors["centre"] - sensors["unit"] * sensors["middle"]
         scale = MOVED * sensors["unit"] * sensors["spread"]
         shift = np.divide(away, scale, out=2 * np.sign(away), where=scale > 0)
+        if self.normal.now[0].seasons:
+            for_hour = self._shift_for_the_hour(lines)
+            shift = np.where(np.abs(for_hour) > np.abs(shift), for_hour, shift)
         has_level = (sensors["counter"] == 0) & (sensors["context"] == 0)
         return np.where(has_level, np.nan_to_num(shift), 0.0)
 
@@ -138,6 +147,19 @@ class OperatingState:
         self.normal.channels["value"] = self.normal.now["jumped"] = 0
         sensors["jump"] = sensors["run"] = 0
         sensors["activity"] = sensors["usual_activity"]
+
+    def _shift_for_the_hour(self, lines: Floats) -> Floats:
+        """Return the like of `shift` about the daily profile, as of a weekend beside day shifts."""
+        normal, D = self.scratch(), len(self.normal.sensors)
+        values, profiles = np.arange(1, D + 1), np.arange(D + 1, 2 * D + 1)
+        away = np.empty((len(lines), D))
+        for i, line in enumerate(lines):
+            expected.compare(k, normal, line, line, -2)
+            away[i] = normal.features[values] - normal.features[profiles]
+        sums = normal.sums
+        squares = sums[values, values] - 2 * sums[profiles, values] + sums[profiles, profiles]
+        scale = MOVED * np.sqrt(np.maximum(squares, 0.0) / sums[0, 0])
+        return np.asarray(np.median(away, axis=0) / np.where(scale > 0, scale, np.inf))
 
     def _usual(self, lines: Floats) -> Floats:
         """Return the medians of the sensors' residuals, departures from the centre, and gaps."""

@@ -142,7 +142,7 @@ class Watcher:
             present.awaited = not request & verdict.MILD
         self.reference.sensors["displaced"][columns], self.now.displaced = k.few, 1
         if request & verdict.MILD:
-            normal.absorb(present.normal)
+            present.absorb()
         else:
             lines = self._recent(self.now.age)
             self._enter(self._learned(lines))

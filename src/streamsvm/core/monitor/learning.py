@@ -205,6 +205,18 @@ def _turn_slots(k: Any, normal: Normal, time: float) -> None:
 
 
 @jit_inline
+def drop_day_slot(normal: Normal) -> None:
+    """Keep the present slot's rows so far, which hold a gross fault, out of the daily profile.
+
+    Taming holds back only some sensors. After a day's stop the profiles would disagree with each
+    other, and the next working days would alarm.
+    """
+    normal.now[0].day_rows = 0.0
+    for sensor in normal.sensors:
+        sensor.day_sum = 0.0
+
+
+@jit_inline
 def _visit(k: Any, line: Floats, rows: float) -> float:
     line[-1] += rows > 0
     return max(k.profile_rate, 1 / line[-1]) if rows else 0.0

@@ -135,6 +135,8 @@ def _take(
     elif now.policy != FROZEN:
         request = _learn(k, s, normal, detector, line[TIME])
     learning.advance(k, normal, line[TIME], now.policy != FROZEN, now.alarms <= 1 or not alarm)
+    if out[SCORE] > k.gross:
+        learning.drop_day_slot(normal)
     return status, request | (OVER if now.alarms and now.quiet >= k.few else DONE)
 
 
