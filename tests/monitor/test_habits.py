@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from streamsvm import Monitor
+from streamsvm import Monitor, load
 from tests.monitor.test_plants import wander
 
 seeds = pytest.mark.parametrize("seed", range(3))
@@ -63,6 +63,33 @@ def test_a_sensor_that_keeps_spiking_goes_quiet_but_not_deaf(seed, apart):
     assert alarm[:3].all()
     assert alarm[10:30].mean() <= 0.2
     assert alarm[30]
+
+
+@pytest.mark.parametrize("every", [2, 5, 20])
+def test_a_sampled_sensor_has_isolated_spikes_and_habits_too(every):
+    rows = 2000 + 300 * np.arange(25)
+    lone, habit = spiking(rows[:3], [90, 90, 60]), spiking(rows, 90)
+    for X in lone, habit:
+        X[np.arange(len(X)) % every > 0, 0] = np.nan
+    assert Monitor().stream(lone).alarm[rows[:3]].all()
+    assert Monitor().stream(habit).alarm[rows[10:]].mean() <= 0.2
+
+
+@pytest.mark.parametrize("lags", [0, 3])
+@pytest.mark.parametrize("columns", [1, 3, 40])
+def test_a_habit_is_the_same_by_row_and_across_saves(tmp_path, columns, lags):
+    rows = 400 + 100 * np.arange(12)
+    X, monitor = np.random.default_rng(0).normal(size=(1600, columns)), Monitor(lags=lags)
+    X[rows, 0] += 60
+    whole, scores = Monitor(lags=lags).stream(X), []
+    for i, x in enumerate(X):
+        if i in (505, 620, 1100):
+            monitor.save(tmp_path / "m")
+            monitor = load(tmp_path / "m")
+        scores.append(monitor.observe(x).score)
+    np.testing.assert_array_equal(scores, whole.score)
+    assert whole.alarm[rows[:3]].all()
+    assert not whole.alarm[rows[-1]]
 
 
 def test_a_habit_of_small_spikes_is_no_precedent_for_gross_ones():

@@ -3,6 +3,7 @@
 defaults         those of the public class
 constants        every number that shapes its behaviour
 roles            which columns are context, and which are parts of an angle
+gaps             values for the gaps in rows that are learned all at once
 normal           what is normal in one operating state: regressions and limits
 operating_state  that, with its detector, learned from some rows
 habits           which spikes are normal, and when they no longer are

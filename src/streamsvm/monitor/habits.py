@@ -12,6 +12,7 @@ from streamsvm.core.buffers import Floats
 from streamsvm.core.monitor.expected import FARTHEST
 from streamsvm.core.monitor.state import PLAIN, SUDDEN, TIME, Normal
 from streamsvm.monitor.constants import k
+from streamsvm.monitor.gaps import Flags, held, settled
 from streamsvm.monitor.normal import GAUSSIAN, caution, set_limits
 
 _FLAT = 1e-6  # in a column's unit: a lower spike is only rounding
@@ -40,7 +41,9 @@ def forget_stopped(normal: Normal, lines: Floats) -> None:
     spiky = tail > k.spiky * np.sqrt(channels["squares"] / count)
     if not spiky.any():
         return
-    changes = np.abs(np.diff(_residuals(normal, _values(normal, lines)), axis=0)).max(axis=0)
+    holes = np.isnan(lines[:, :TIME])
+    residuals = held(_residuals(normal, _values(normal, lines)), holes)
+    changes = np.abs(np.diff(residuals, axis=0)).max(axis=0)
     stopped = k.gross * changes < np.maximum(channels["above"], channels["below"])[:, SUDDEN]
     kept = math.exp(-normal.now[0].fresh / k.wary_rows)  # of a limit
     for moment in channels["moment_above"], channels["moment_below"]:
@@ -54,7 +57,8 @@ def _precedents(normal: Normal, lines: Floats, age: int) -> int:
     only shows its noise, which has hundreds, has no say.
     """
     values, watched = _values(normal, lines), normal.sensors["watched"] > 0
-    heights = _spikes(np.hstack([values[:, watched], _residuals(normal, values)[:, watched]]))
+    series = np.hstack([values[:, watched], _residuals(normal, values)[:, watched]])
+    heights = _spikes_among_readings(series, np.tile(np.isnan(lines[:, :TIME])[:, watched], 2))
     earlier, latest = heights[:-age], heights[-age:]
     height = latest[np.abs(latest).argmax(axis=0), range(latest.shape[1])]
     alike = k.alike * earlier * np.sign(height) > np.abs(height)
@@ -63,7 +67,7 @@ def _precedents(normal: Normal, lines: Floats, age: int) -> int:
 
 
 def _values(normal: Normal, lines: Floats) -> Floats:
-    """Return the readings, or a counter's steps, in the state's units and with gaps bridged."""
+    """Return the readings, or a counter's steps, in the state's units and with gaps filled."""
     sensors, readings, rows = normal.sensors, lines[:, :TIME], np.arange(len(lines))
     values = np.where(sensors["counter"], np.diff(readings, axis=0, prepend=np.nan), readings)
     values[sensors["counter"] * values < 0] = np.nan  # a reset
@@ -73,12 +77,25 @@ def _values(normal: Normal, lines: Floats) -> Floats:
     for j in np.flatnonzero(np.isnan(values).any(axis=0)):
         known = ~np.isnan(values[:, j])
         values[:, j] = np.interp(rows, rows[known], values[known, j], right=0) if known.any() else 0
-    return np.asarray(values)
+    features = np.column_stack([np.ones(len(values)), values])
+    weights = normal.weights[PLAIN, :, : len(sensors) + 1]
+    return settled(features, np.isnan(readings), weights)[:, 1:]
 
 
 def _residuals(normal: Normal, values: Floats) -> Floats:
     """Return the PLAIN residuals, apart from their constant."""
     return values @ normal.weights[PLAIN, :, 1 : values.shape[1] + 1].T
+
+
+def _spikes_among_readings(series: Floats, holes: Flags) -> Floats:
+    """Return the `_spikes`, where a column with gaps is compared with its own readings alone."""
+    heights, reach = _spikes(series), int(k.brief)
+    for j in np.flatnonzero(holes.any(axis=0)):
+        column, read = np.zeros(len(series)), ~holes[:, j]
+        if read.any():
+            column[read] = _spikes(np.pad(series[read, j], reach, "reflect"))
+        heights[:, j] = column[reach:-reach]
+    return heights
 
 
 def _spikes(series: Floats) -> Floats:

@@ -4,17 +4,20 @@ A limit comes from the eighth moment of the channel's past values. For a Gaussia
 stated number of standard deviations, and for one that spikes it is near the height of the spikes.
 """
 
+import copy
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from streamsvm.core import buffers
-from streamsvm.core.buffers import Floats
+from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.features import DAY
 from streamsvm.core.monitor import expected, learning, state
 from streamsvm.core.monitor.state import ACTIVITY, PLAIN, SEASONAL, SOURCE, TIME, Normal
 from streamsvm.core.vectors import median
+from streamsvm.monitor import gaps
 from streamsvm.monitor.constants import k
 from streamsvm.monitor.roles import Roles
 
@@ -30,6 +33,7 @@ SERIAL = 0.3
 """Rows are a time series if some column's lag-1 autocorrelation is over this, and over chance."""
 
 _LEAST_RIDGE = 1e-4
+_CANCELLED = 1e-13  # what rounding may leave in a covariance, in the units of its columns
 _ERROR_CODE = 100.0  # times further out than any other reading
 _SOURCE = list(SOURCE)
 
@@ -71,21 +75,23 @@ def learned(lines: Floats, roles: Roles, lags: int, window: int) -> tuple[Normal
     steps = np.diff(lines[:, TIME])
     step = float(np.median(steps[steps > 0])) if (steps > 0).any() else math.nan
     normal, lines, D = allocate(roles, lags, step, window), lines.copy(), len(roles.context)
-    gaps = _fix_columns(normal.sensors, lines[:, :TIME], np.where(steps > 0, steps / step, 1.0))
-    features = np.empty((len(lines), len(normal.features)))
-    learning.study(k, normal, lines, features)
-    values, residuals = features[:, 1 : D + 1], np.empty((len(lines), 3, D))
-    normal.sums[:] = features.T @ features
-    _describe(normal, values)
-    for block in np.array_split(np.arange(len(lines)), FOLDS):
-        _solve(normal, normal.sums - features[block].T @ features[block])
-        residuals[block] = (normal.weights @ features[block].T).transpose(2, 0, 1)
+    intervals = np.where(steps > 0, steps / step, 1.0)
+    holed = np.isnan(lines[:, :TIME]).any(axis=0)
+    values = _fix_columns(normal.sensors, lines[:, :TIME], intervals)
+    unknown, blocks = np.isnan(values), np.array_split(np.arange(len(lines)), FOLDS)
+    values[unknown & ~holed] = 0.0  # the few rates that a counter without gaps leaves unknown
+    if holed.any():
+        features, residuals = _regress_with_gaps(normal, roles, lines, values, blocks)
+    else:
+        features, residuals = _regress(normal, lines, blocks)
+    values = features[:, 1 : D + 1]
+    _describe(normal, values, unknown & holed)
     sensors, runs = normal.sensors, normal.sensors["run"].copy()
     sensors["run"] = sensors["readings"] = 0
-    learning.calibrate(k, normal, np.where(gaps[:, None], np.nan, residuals))
+    learning.calibrate(k, normal, np.where(unknown[:, None], np.nan, residuals))
     sensors["run"] = runs
     renew(normal)
-    return normal, values, np.where(gaps, 0.0, residuals[:, SEASONAL])
+    return normal, values, np.where(unknown, 0.0, residuals[:, SEASONAL])
 
 
 def fading(normal: Normal) -> float:
@@ -171,6 +177,49 @@ def _deviations() -> Floats:
     return np.array(instant + averaged)
 
 
+def _regress(normal: Normal, lines: Floats, blocks: list[Ints]) -> tuple[Floats, Floats]:
+    """Take in some lines. Return their features, and each block's residuals given the others."""
+    features = _study(normal, lines, np.zeros_like(lines[:, :TIME]))
+    normal.sums[:] = features.T @ features
+    residuals = np.empty((len(lines), 3, len(normal.sensors)))
+    for block in blocks:
+        _solve(normal, normal.sums - features[block].T @ features[block])
+        residuals[block] = (normal.weights @ features[block].T).transpose(2, 0, 1)
+    return features, residuals
+
+
+def _regress_with_gaps(
+    normal: Normal, roles: Roles, lines: Floats, values: Floats, blocks: list[Ints]
+) -> tuple[Floats, Floats]:
+    """Do as `_regress`. A block must not shape the fillings either, so each has its own."""
+    regress, holes = partial(_plain_weights, allocate(roles, 0, math.nan, 1)), np.isnan(values)
+    filled = gaps.fillings(values, blocks, regress)
+    residuals = np.empty((len(lines), 3, len(normal.sensors)))
+    for block, fillings in zip(blocks, filled.without, strict=True):
+        trial, kept = copy.deepcopy(normal), np.delete(np.arange(len(lines)), block)
+        features = _study(trial, lines, fillings)
+        _solve(trial, gaps.sums(features[kept], holes[kept], filled.variance))
+        for kind, weights in enumerate(trial.weights):
+            settled = gaps.settled(features[block], holes[block], weights)
+            residuals[block, kind] = settled @ weights.T
+    features = _study(normal, lines, filled.whole)
+    normal.sums[:] = gaps.sums(features, holes, filled.variance)
+    _solve(normal, normal.sums)
+    return features, residuals
+
+
+def _study(normal: Normal, lines: Floats, filled: Floats) -> Floats:
+    """Take in some lines, with these values in their gaps, and return their features."""
+    features = np.empty((len(lines), len(normal.features)))
+    learning.study(k, normal, lines, np.ascontiguousarray(filled), features)
+    return features
+
+
+def _plain_weights(plain: Normal, sums: Floats) -> Floats:
+    _solve(plain, sums)
+    return np.asarray(plain.weights[PLAIN])
+
+
 def _solve(normal: Normal, sums: Floats) -> None:
     """Regress each column on the other features. One inverse serves all: see docs/methods."""
     sensors, D, n = normal.sensors, len(normal.sensors), sums[0, 0]
@@ -179,7 +228,8 @@ def _solve(normal: Normal, sums: Floats) -> None:
     spread = np.sqrt(np.maximum(covariance.diagonal(), 0.0)).reshape(-1, D)
     moving = spread[0] > 1e-6
     per_spread = (moving / np.maximum(np.maximum(spread, spread[0]), 1e-6)).ravel()
-    R = covariance * np.outer(per_spread, per_spread) + _LEAST_RIDGE * np.eye(len(mean))
+    least = np.maximum(_LEAST_RIDGE, _CANCELLED * per_spread**2)
+    R = covariance * np.outer(per_spread, per_spread) + np.diag(least)
     # A ridge would blur a tight relation, so each is in proportion to what the others leave.
     unexplained = np.minimum(1 / np.linalg.inv(R[:D, :D]).diagonal(), 1.0)
     ridge = k.ridge * (moving.sum() / n) ** 1.5 * unexplained
@@ -207,22 +257,24 @@ def _solve(normal: Normal, sums: Floats) -> None:
     sensors["middle"], sensors["spread"] = mean[:D], spread[0] * moving
 
 
-def _fix_columns(sensors: Any, readings: Floats, steps: Floats) -> Any:
-    """Find the counters, fix each centre and unit, and clip lone glitches. Return the gaps."""
-    gaps, sizes = np.isnan(readings), np.abs(np.nan_to_num(readings.T), order="C")
+def _fix_columns(sensors: Any, readings: Floats, steps: Floats) -> Floats:
+    """Find the counters, fix each centre and unit, and clip lone glitches. Return the values."""
+    scaled, sizes = np.full(readings.shape, np.nan), np.abs(readings.T, order="C")
     for j, sensor in enumerate(sensors):
-        values, size = readings[:, j], sizes[j]
-        sensor.watched = not sensor.context and (~gaps[:, j]).sum() >= min(k.few, len(values) // 2)
+        values, read = readings[:, j], ~np.isnan(readings[:, j])
+        size = sizes[j, read]
+        sensor.watched = not sensor.context and read.sum() >= min(k.few, len(values) // 2)
         if sensor.watched and (direction := _counting(changes := np.diff(values))):
             sensor.counter = direction
             values = np.append(np.nan, np.where(direction * changes < 0, np.nan, changes / steps))
-            gaps[:, j] = np.isnan(values)
-        if len(known := values[~gaps[:, j]]):
+            read = ~np.isnan(values)
+        if len(known := values[read]):
             sensor.centre = centre = median(known)
             reach = _reach(np.abs(known - centre), bool(sensor.context))
-            spread = np.clip(values, centre - reach, centre + reach, out=values)[~gaps[:, j]].std()
+            spread = np.clip(values, centre - reach, centre + reach, out=values)[read].std()
             sensor.unit = spread if spread > expected.ROUNDING * median(size) else 0.0
-    return gaps
+            scaled[:, j] = (values - centre) / (sensor.unit or math.inf)
+    return scaled
 
 
 def _reach(distances: Floats, context: bool) -> float:
@@ -247,13 +299,14 @@ def _counting(changes: Floats) -> float:
     return 0.0
 
 
-def _describe(normal: Normal, values: Floats) -> None:
+def _describe(normal: Normal, values: Floats, holes: gaps.Flags) -> None:
     """Set what `study` could not know row by row: the crossings, the runs, and the seriality."""
     sensors, n, centred = normal.sensors, len(values), values - values.mean(axis=0)
     sensors["crossings"] = np.diff(centred > 0, axis=0).sum(axis=0)
     inside = (sensors["low"] < values[1:]) & (values[1:] < sensors["high"])
-    repeats = ((values[1:] == values[:-1]) & inside).cumsum(axis=0)
-    ends = np.diff(repeats, axis=0, prepend=0) == 0
+    same = values[1:] == gaps.held(values, holes)[:-1]
+    repeats = (same & inside & ~holes[1:]).cumsum(axis=0)
+    ends = (np.diff(repeats, axis=0, prepend=0) == 0) & ~holes[1:]
     sensors["longest"] = (repeats - np.maximum.accumulate(repeats * ends, axis=0)).max(axis=0)
     rho = (centred[1:] * centred[:-1]).sum(axis=0) / np.maximum((centred**2).sum(axis=0), 1e-12)
     normal.now[0].serial = rho.max() > max(SERIAL, min(5 / math.sqrt(n), 0.7))

@@ -137,14 +137,21 @@ def _within_reach(average: float, quicker: Any) -> float:
 
 @jit_inline
 def _follow_jumps(k: Any, normal: Normal) -> None:
-    """Once every jump is undone, go on as if there had been none, so that the alarm ends too."""
+    """Once every jump is undone, go on as if there had been none, so that the alarm ends too.
+
+    The jump of a sensor in a gap waits for its next reading, and does not hold up the others.
+    """
     now, D, jumped = normal.now[0], len(normal.sensors), False
     for j in range(D):
-        if normal.sensors[j].watched and not normal.sensors[j].gap:
-            _follow_jump(k, normal.sensors[j], normal.channels[j])
-        jumped |= normal.sensors[j].jump != 0
+        sensor = normal.sensors[j]
+        if sensor.watched and not sensor.gap:
+            now.jumped |= sensor.jump != 0
+            _follow_jump(k, sensor, normal.channels[j])
+            jumped |= sensor.jump != 0
     for j in range(D):
         sensor, channels = normal.sensors[j], normal.channels[j]
+        if sensor.gap and sensor.jump:
+            continue
         if not now.jumped:
             for channel in channels:
                 channel.calm = channel.value

@@ -9,7 +9,7 @@ from streamsvm.core.buffers import Floats
 from streamsvm.core.features import DAY
 from streamsvm.core.jit import jit, jit_inline
 from streamsvm.core.monitor.state import CHANNELS, PLAIN, SEASONAL, SOURCE, SUDDEN, TIME, Normal
-from streamsvm.core.vectors import dot
+from streamsvm.core.vectors import dot, total
 
 WEEK = 7 * DAY
 FARTHEST = 1e6  # units from the centre, so that no power of a value overflows
@@ -31,6 +31,8 @@ def compare(k: Any, normal: Normal, line: Floats, before: Floats, row: int) -> N
     if np.isnan(now.steps):
         forget_past(normal)
     for kind in range(SUDDEN + 1):
+        if kind == SUDDEN and np.isnan(now.steps) and np.isnan(total(line[:TIME])):
+            forget_past(normal)  # again, now that the gaps are filled
         used = f if kind == SUDDEN else f[: 1 + D * (1 + kind * now.seasons)]
         for _ in range(_SWEEPS if gaps else 0):  # Gauss-Seidel towards the conditional mean
             for j in range(D):

@@ -1,5 +1,6 @@
 """What a row teaches: sums for the regressions, moments for the limits, profiles, the detector."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,23 +8,35 @@ import numpy as np
 from streamsvm.core.buffers import DONE, Floats
 from streamsvm.core.jit import jit, jit_inline, jit_pasted
 from streamsvm.core.monitor import evidence, expected
-from streamsvm.core.monitor.state import CHANNELS, SEASONAL, TIME, Normal
+from streamsvm.core.monitor.state import CHANNELS, SEASONAL, SUDDEN, TIME, Normal
 from streamsvm.core.svdd import state as svdd
 from streamsvm.core.svdd import updates
-from streamsvm.core.vectors import add, argmax, fill, oldest
+from streamsvm.core.vectors import add, argmax, fill, oldest, total
 
 FEWEST_ROWS = 32  # that a window which is a duration keeps, however old
+_RAREST = 0.02  # a column that is read in a smaller share of the rows gains no more weight
 
 
 @jit
 def add_row(normal: Normal, sums: Floats) -> None:
-    """Add the features to some sums. A filled gap counts for little in a column that has few."""
-    f, weight = normal.features, 1.0
+    """Add the features to some sums, and for each gap the variance that its filling lacks.
+
+    A filling only repeats what its regression holds already. So it counts for little in a column
+    that has few, and a reading counts for more in a column that has many.
+    """
+    f, rows, weight, rarest = normal.features, normal.now[0].rows + 1, 1.0, 1.0
     for sensor in normal.sensors:
         if sensor.gap:
-            weight = min(weight, 1 - sensor.readings / (normal.now[0].rows + 1))
+            weight = min(weight, 1 - sensor.readings / rows)
+        elif not sensor.counter:
+            rarest = min(rarest, (sensor.readings + 1) / rows)
+    weight /= math.sqrt(max(rarest, _RAREST))
     for i in range(len(f)):
         add(sums[i, : i + 1], weight * f[i], f)
+    for j in range(len(normal.sensors)):
+        sensor = normal.sensors[j]
+        if sensor.gap and not sensor.counter:
+            sums[1 + j, 1 + j] += weight * normal.channels[j, SUDDEN].squares / max(sensor.count, 1)
 
 
 @jit
@@ -223,10 +236,15 @@ def _visit(k: Any, line: Floats, rows: float) -> float:
 
 
 @jit
-def study(k: Any, normal: Normal, lines: Floats, features: Floats) -> None:
-    """Take in lines that are known to be normal, and write their features."""
+def study(k: Any, normal: Normal, lines: Floats, filled: Floats, features: Floats) -> None:
+    """Take in normal lines, with the `filled` values in their gaps, and write their features."""
     for i in range(len(lines)):
         expected.compare(k, normal, lines[i], lines[max(i - 1, 0)], i)
+        for j in range(len(normal.sensors)):
+            if normal.sensors[j].gap:
+                normal.features[1 + j] = filled[i, j]
+        if np.isnan(normal.now[0].steps) and np.isnan(total(lines[i, :TIME])):
+            expected.forget_past(normal)
         for j in range(len(normal.features)):
             features[i, j] = normal.features[j]
         advance(k, normal, lines[i, TIME], np.True_, np.True_)
