@@ -63,9 +63,9 @@ def sums(features: Floats, gaps: Flags, variance: Floats) -> Floats:
 
 def settled(features: Floats, gaps: Flags, weights: Floats) -> Floats:
     """Return features in which each gap has moved to what these weights expect of it."""
-    features = features.copy()
+    features = features.copy(order="F")
     for j in np.tile(np.flatnonzero(gaps.any(axis=0)), 2):
-        features[gaps[:, j], 1 + j] -= features[gaps[:, j]] @ weights[j]
+        features[:, 1 + j] -= gaps[:, j] * (features @ weights[j])  # picking rows would copy them
     return features
 
 
