@@ -126,6 +126,17 @@ def test_compiled_code_has_only_the_wrappers_that_it_needs(imported):
     assert wrappers(jit.jit_inline) == set()
 
 
+def test_an_inlined_function_is_left_for_its_caller_to_optimise_and_emit(imported):
+    def done(decorator):
+        compiled = decorator(imported())
+        compiled.compile(signature := (numba.float64[::1],))
+        code = compiled.inspect_llvm(signature)
+        return "local_unnamed_addr" in code, "available_externally" not in code
+
+    assert done(jit.jit) == (True, True)
+    assert done(jit.jit_inline) == (False, False)
+
+
 def test_the_solvers_never_misread_a_row_of_another_type():
     X = np.random.default_rng(0).normal(size=(20, 3))
     for ask in (

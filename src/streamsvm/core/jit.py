@@ -10,6 +10,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.compiler import Compiler
+
+from streamsvm.core.inlined import InlinedCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -61,7 +64,7 @@ def _is_sealed(content: bytes) -> bool:
     return content[-_SEAL_BYTES:] == hashlib.sha256(content[:-_SEAL_BYTES]).digest()
 
 
-def _compiler(*, sums: bool = False, inline: bool = False, paste: bool = False) -> Callable[[F], F]:
+def _compiler(*, sums: bool = False, inline: bool = False) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             return function
@@ -73,9 +76,9 @@ def _compiler(*, sums: bool = False, inline: bool = False, paste: bool = False) 
             # Nothing here allocates, and counting references would cost more than a small solve.
             _nrt=False,
             forceinline=inline,
-            inline="always" if paste else "never",
             no_cpython_wrapper=inline,
             no_cfunc_wrapper=True,
+            pipeline_class=InlinedCompiler if inline else Compiler,
         )(function)
         if not inline:
             with contextlib.suppress(RuntimeError):  # no writable folder: compile in each process
@@ -99,15 +102,6 @@ def jit_sums(function: F) -> F:
 def jit_inline(function: F) -> F:
     """Compile a function into its callers. Only compiled code may call it."""
     return _compiler(inline=True)(function)
-
-
-def jit_pasted(function: F) -> F:
-    """Like `jit_inline`, for a thin layer over large callees.
-
-    Every compiled function optimises all that it calls once more. This one is pasted into its
-    caller before either is compiled, which saves a round.
-    """
-    return _compiler(inline=True, paste=True)(function)
 
 
 def unchecked(function: F) -> F:

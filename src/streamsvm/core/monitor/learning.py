@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from streamsvm.core.buffers import DONE, Floats
-from streamsvm.core.jit import jit, jit_inline, jit_pasted
+from streamsvm.core.jit import jit, jit_inline
 from streamsvm.core.monitor import evidence, expected
 from streamsvm.core.monitor.state import CHANNELS, SEASONAL, SUDDEN, TIME, Normal
 from streamsvm.core.svdd import state as svdd
@@ -116,7 +116,7 @@ def drop_held(normal: Normal) -> None:
             channel.peak = channel.held_squares = channel.held_above = channel.held_below = 0.0
 
 
-@jit_pasted
+@jit_inline
 def remember(normal: Normal, detector: svdd.State, time: float, span: float) -> int:
     """Teach the row to the detector, and return its status.
 

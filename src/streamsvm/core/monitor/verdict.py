@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from streamsvm.core.buffers import DONE, FULL, STALE, Floats, Ints, Scalars
-from streamsvm.core.jit import jit, jit_inline, jit_pasted
+from streamsvm.core.jit import jit, jit_inline
 from streamsvm.core.monitor import evidence, expected, learning, state
 from streamsvm.core.monitor.state import FROZEN, HOLD, LEARN, STRANGE, TIME, Normal, Stream
 from streamsvm.core.svdd import state as svdd
@@ -102,7 +102,7 @@ def _is_empty(normal: Normal, line: Floats) -> bool:
     return empty
 
 
-@jit_pasted
+@jit_inline
 def _take(
     k: Any,
     s: Stream,
@@ -151,7 +151,7 @@ def _has_new_context(k: Any, normal: Normal) -> bool:
     return new
 
 
-@jit_pasted
+@jit_inline
 def _judge(k: Any, s: Stream, normal: Normal, before: Floats, out: Floats) -> int:
     now, D = s.now[0], len(normal.sensors)
     evidence.weigh(k, normal, now.alarms == 0 or now.quiet > 0)
@@ -201,7 +201,7 @@ def _hold(k: Any, s: Stream, normal: Normal, score: float, stuck: bool) -> int:
     return LASTING if now.alarms >= longest else DONE
 
 
-@jit_pasted
+@jit_inline
 def _learn(k: Any, s: Stream, normal: Normal, detector: svdd.State, time: float) -> int:
     now, own, request = s.now[0], normal.now[0], DONE
     learning.note(normal, k.at_once)
@@ -216,7 +216,7 @@ def _learn(k: Any, s: Stream, normal: Normal, detector: svdd.State, time: float)
     return request | (RENEW if own.fresh >= own.due else DONE)
 
 
-@jit_pasted
+@jit_inline
 def _has_returned(k: Any, s: Stream, reference: Normal, line: Floats, before: Floats) -> bool:
     """Follow the displaced sensors in what was normal before they changed."""
     now, returned = s.now[0], False

@@ -23,7 +23,7 @@ after a rough start or rounding has left them off, and Σθ to the right-hand si
 import numpy as np
 
 from streamsvm.core import cholesky
-from streamsvm.core.jit import jit_inline, jit_pasted
+from streamsvm.core.jit import jit_inline
 from streamsvm.core.qp import state, support, watch
 from streamsvm.core.qp.margins import flush, hold_column, margin, piece, place, widest_bound
 from streamsvm.core.qp.state import ALIGNING, NONE, State
@@ -98,7 +98,7 @@ def is_leftover(s: State, imbalance: float) -> bool:
     return now.total == 0 and abs(imbalance) <= LEFTOVER * widest_bound(s.rows, now.n)
 
 
-@jit_pasted
+@jit_inline
 def move(s: State) -> None:
     """Step to the next event and act on it. Cost: m² + m × watched, and a kernel column."""
     now, c = s.now[0], s.now[0].driven
@@ -150,7 +150,7 @@ def _step(s: State) -> tuple[int, int, float]:
     return event, i, sigma
 
 
-@jit_pasted
+@jit_inline
 def _target(s: State) -> float:
     """Return the margin that the driven row approaches."""
     now = s.now[0]

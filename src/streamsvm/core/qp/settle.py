@@ -9,7 +9,7 @@ import numpy as np
 
 from streamsvm.core import kernels
 from streamsvm.core.buffers import BUDGET, DONE, FULL, NOISY, PAUSED, STALE, STALLED, Floats
-from streamsvm.core.jit import jit_inline, jit_pasted, jit_sums
+from streamsvm.core.jit import jit_inline, jit_sums
 from streamsvm.core.qp import moves, watch
 from streamsvm.core.qp.margins import excess, flush, free_columns, place, widest_bound
 from streamsvm.core.qp.state import NO_EVENT, NONE, State
@@ -46,7 +46,7 @@ SPARE_COLUMNS = 48  # flush when this many columns of former Support rows have p
 _GO_ON = -1
 
 
-@jit_pasted
+@jit_inline
 def settle(s: State) -> int:
     """Restore optimality, or stop early with the reason."""
     now = s.now[0]
@@ -67,12 +67,12 @@ def settle(s: State) -> int:
     return STALLED
 
 
-@jit_pasted
+@jit_inline
 def _usual_moves(s: State) -> int:
     return 4 * s.now[0].n + 40
 
 
-@jit_pasted
+@jit_inline
 def _choose(s: State) -> int:
     """Begin the next drive: from the watch list if it has an invalid row, else from all rows."""
     now = s.now[0]
@@ -99,7 +99,7 @@ def _choose(s: State) -> int:
     return _GO_ON
 
 
-@jit_pasted
+@jit_inline
 def _unbalanced(s: State, imbalance: float) -> bool:
     now = s.now[0]
     if (now.m > 0 or now.total > 0) and now.aligns < MOST_DOUBLINGS:

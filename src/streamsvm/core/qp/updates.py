@@ -10,7 +10,7 @@ import numpy as np
 
 from streamsvm.core import kernels
 from streamsvm.core.buffers import BUDGET, DONE, FULL, PAUSED, Floats, Scalars
-from streamsvm.core.jit import jit, jit_inline, jit_pasted
+from streamsvm.core.jit import jit, jit_inline
 from streamsvm.core.kernels import Kernel
 from streamsvm.core.qp import support, watch
 from streamsvm.core.qp.margins import claim_column, free_columns, interval, place
@@ -81,13 +81,13 @@ def predict_one(
     return _prediction(state, dot(k[: now.n], theta))
 
 
-@jit_pasted
+@jit_inline
 def _prediction(state: Scalars, terms: float) -> float:
     now = state[0]
     return np.nan if now.empty else float(terms + (now.b + now.b_offset) + now.centre)
 
 
-@jit_pasted
+@jit_inline
 def _arrive(s: State, x: Floats, y: float, lower: float, upper: float) -> float:
     """Add a row with θ = 0, mark the one that it pushes out, and return its prediction.
 
@@ -120,7 +120,7 @@ def _arrive(s: State, x: Floats, y: float, lower: float, upper: float) -> float:
     return prediction
 
 
-@jit_pasted
+@jit_inline
 def _is_idle(s: State, c: int) -> bool:
     """Say whether row c can come, and any row go, with nothing to settle or to measure again."""
     now, rows, gone = s.now[0], s.rows, s.now[0].leaving
@@ -150,7 +150,7 @@ def _start_at(s: State, level: float) -> None:
         s.rows.h[i] = level - s.rows.y[i]
 
 
-@jit_pasted
+@jit_inline
 def _finish(s: State) -> None:
     now = s.now[0]
     if now.n_columns > now.m:

@@ -7,7 +7,7 @@ at the next flush and driven back, so the list decides the speed and never the s
 import numpy as np
 
 from streamsvm.core.buffers import Floats
-from streamsvm.core.jit import jit_inline, jit_pasted
+from streamsvm.core.jit import jit_inline
 from streamsvm.core.qp.margins import excess, hold_column
 from streamsvm.core.qp.state import NONE, WATCH_BASE, WATCH_MOST, State
 from streamsvm.core.vectors import argmax
@@ -44,7 +44,7 @@ def renew(s: State, first: int, second: int) -> None:
         now.band = min(max(now.band * np.sqrt(steer), now.tolerance), 1e300)
 
 
-@jit_pasted
+@jit_inline
 def _allow_for_reach(s: State, outside: Floats, first: int, second: int) -> None:
     """Divide each excess by how far that margin is likely to move when these two rows are driven.
 

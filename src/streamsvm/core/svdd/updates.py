@@ -6,7 +6,7 @@ import numpy as np
 
 from streamsvm.core import cholesky, kernels
 from streamsvm.core.buffers import BUDGET, DONE, FULL, NOISY, PAUSED, STALE, Floats
-from streamsvm.core.jit import jit, jit_inline, jit_pasted
+from streamsvm.core.jit import jit, jit_inline
 from streamsvm.core.svdd import inverse
 from streamsvm.core.svdd.state import BLOCK, State
 from streamsvm.core.svdd.weights import weigh
@@ -168,7 +168,7 @@ def _ill_conditioned(s: State) -> bool:
     return EPS * _condition(s) ** 2 > DRIFT * 0.25 * s.now[0].n
 
 
-@jit_pasted
+@jit_inline
 def _solve(s: State) -> None:
     """Write a = H⁻¹δ. Where H is ill-conditioned, refine it once against H itself."""
     n = s.now[0].n
@@ -188,13 +188,13 @@ def _padded(values: Floats, n: int) -> Floats:
     return values
 
 
-@jit_pasted
+@jit_inline
 def _column_of_H(s: State, i: int, h: Floats) -> None:
     kernels.stored_column(s.kernel, s.X, i, s.x_stored, h)
     h[i] += 0.5 / (s.now[0].C * s.weight[i])
 
 
-@jit_pasted
+@jit_inline
 def _check(s: State) -> int:
     """Now and then, test one column of HP − I, and that row of Hv = e and Hw = k."""
     now, n = s.now[0], s.now[0].n
