@@ -110,3 +110,15 @@ def test_a_detector_of_one_row_finds_that_row_normal():
     model = OnlineOneClassSVM()
     model.learn_one([1.0, 2.0])
     assert model.predict([[1.0, 2.0], [4.0, 2.0]]).tolist() == [1, -1]
+
+
+@pytest.mark.parametrize("scale", [2.0**-300, 2.0**-400])
+def test_tiny_rows_have_the_same_boundary_under_the_linear_kernel(scale):
+    X = 3 + np.random.default_rng(0).normal(size=(60, 3))
+    usual = OnlineOneClassSVM(kernel="linear", nu=0.3).fit(X)
+    tiny = OnlineOneClassSVM(kernel="linear", nu=0.3).fit(scale * X)
+    assert_allclose(
+        tiny.decision_function(scale * X) / scale**2,
+        usual.decision_function(X),
+        atol=SAME_PREDICTION,
+    )

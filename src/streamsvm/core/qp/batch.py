@@ -102,7 +102,7 @@ def _partner(rows: StoredRows, i: int, need: float, k_i: Floats, flat: float) ->
         over = h[r] - h_hi[r]
         slope = need + over if need + over > 0 else 0.0
         curvature = k_ii + root[r] * root[r] - 2 * k_i[r]
-        gain = slope * slope / (curvature if curvature > flat else flat)
+        gain = slope * (slope / (curvature if curvature > flat else flat))  # slope² could underflow
         best = max(best, rank(gain) & ~_INDEX | r)
         top = max(top, rank(over))
     return best & _INDEX, unrank(top)
