@@ -1,6 +1,7 @@
 """The command ``python -m benchmarks``."""
 
 import argparse
+import gc
 import os
 import platform
 from collections.abc import Sequence
@@ -51,6 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for name, (run, taken, reads_folder) in chosen.items():
         start, tables = perf_counter(), []
         given = options.data if reads_folder else [d for d in datasets if d.group in taken]
+        gc.freeze()  # or a search of all that is imported would fall on whoever is being timed
         try:
             # The limit reaches only libraries already loaded, so it follows the suites' imports.
             with threadpool_limits(1):
