@@ -51,10 +51,9 @@ class Blend:
 
     def weights(self, members: list[float]) -> list[float]:
         """Return the share of each of these predictions."""
-        losses = self._losses(members)
-        least = min(losses.values())
-        powers = [(least / losses.get(k, math.inf)) ** SHARPNESS for k in range(len(members))]
-        return [power / sum(powers) for power in powers]
+        powers = self._powers(members)
+        total = sum(powers.values())
+        return [powers.get(k, 0.0) / total for k in range(len(members))]
 
     def is_far_behind(self, member: int, working: list[int]) -> bool:
         """Say whether both averages of a member's error are far over those of one that works."""
@@ -73,20 +72,20 @@ class Blend:
     def mixed(self, members: list[float]) -> float:
         """Return the weighted mean, about the last member so that equal ones give its value."""
         about, total, weighted = members[-1], 0.0, 0.0
-        losses = self._losses(members)
-        least = min(losses.values())
-        for k, loss in losses.items():
-            power = (least / loss) ** SHARPNESS
+        for k, power in self._powers(members).items():
             total, weighted = total + power, weighted + power * (members[k] - about)
         return about + weighted / total
 
-    def _losses(self, members: list[float]) -> dict[int, float]:
-        """Return those of the members that have a weight; all alike while none is scored."""
+    def _powers(self, members: list[float]) -> dict[int, float]:
+        """Return the weights, not yet shares, of the members that have one."""
         fast, slow, losses = self.fast, self.slow, {}
         for k, value in enumerate(members):
             if value == value and slow[k] == slow[k]:
                 losses[k] = math.sqrt(fast[k]) * math.sqrt(slow[k]) + _TINY
-        return losses or {k: 1.0 for k, value in enumerate(members) if value == value}
+        if not losses:
+            return {k: 1.0 for k, value in enumerate(members) if value == value}
+        least = min(losses.values())
+        return {k: (least / loss) ** SHARPNESS for k, loss in losses.items()}
 
     def carried(self) -> float:
         """Return what to add for the last error."""
