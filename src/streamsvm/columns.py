@@ -202,6 +202,12 @@ def with_gaps(values: Floats) -> Floats:
     return values
 
 
+def forward_filled(values: Floats, gaps: NDArray[np.bool_]) -> Floats:
+    """Return values in which each gap repeats its column's last reading, or else its first row."""
+    last_read = np.maximum.accumulate(np.arange(len(values))[:, None] * ~gaps, axis=0)
+    return np.take_along_axis(values, last_read, axis=0)
+
+
 def _column(name: str, cells: Cells) -> Floats:
     return numbers(name, [np.nan if one_row.is_gap(cell) else cell for cell in cells])
 

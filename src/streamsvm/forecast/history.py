@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from streamsvm.columns import forward_filled
 from streamsvm.core import features
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.features import DAY, ELAPSED, ID, KNOWN, TIME, USABLE, WALL, Recipe, Y
@@ -49,8 +50,7 @@ class History:
     def __setstate__(self, saved: dict[str, Any]) -> None:
         self.n, self._offset = len(saved["X"]), saved["offset"]
         self._table, self._gaps = np.array(saved["table"], float, order="C"), np.isnan(saved["X"])
-        source = np.where(self._gaps, 0, np.arange(self.n)[:, None])
-        self._X = np.take_along_axis(saved["X"], np.maximum.accumulate(source), axis=0)
+        self._X = forward_filled(saved["X"], self._gaps)
         self._scratch = np.empty(max(features.VISITS))
         self._kept: tuple[Any, Any, Any] | None = None  # dropped by whatever may change a feature
         self._order_times()

@@ -69,12 +69,6 @@ def settled(features: Floats, gaps: Flags, weights: Floats) -> Floats:
     return features
 
 
-def held(values: Floats, gaps: Flags) -> Floats:
-    """Return values in which each gap repeats its column's last reading, or else its first row."""
-    last_read = np.maximum.accumulate(np.arange(len(values))[:, None] * ~gaps, axis=0)
-    return np.take_along_axis(values, last_read, axis=0)
-
-
 def _fitted(values: Floats, rows: Ints, regress: Regress) -> tuple[Floats, Floats]:
     """Return all values filled by what some rows show, and how each reading missed its filling."""
     gaps = np.isnan(values)

@@ -8,11 +8,12 @@ import math
 
 import numpy as np
 
+from streamsvm.columns import forward_filled
 from streamsvm.core.buffers import Floats
 from streamsvm.core.monitor.expected import FARTHEST
 from streamsvm.core.monitor.state import PLAIN, SUDDEN, TIME, Normal
 from streamsvm.monitor.constants import k
-from streamsvm.monitor.gaps import Flags, held, settled
+from streamsvm.monitor.gaps import Flags, settled
 from streamsvm.monitor.normal import GAUSSIAN, caution, set_limits
 
 _FLAT = 1e-6  # in a column's unit: a lower spike is only rounding
@@ -42,7 +43,7 @@ def forget_stopped(normal: Normal, lines: Floats) -> None:
     if not spiky.any():
         return
     holes = np.isnan(lines[:, :TIME])
-    residuals = held(_residuals(normal, _values(normal, lines)), holes)
+    residuals = forward_filled(_residuals(normal, _values(normal, lines)), holes)
     changes = np.abs(np.diff(residuals, axis=0)).max(axis=0)
     stopped = k.gross * changes < np.maximum(channels["above"], channels["below"])[:, SUDDEN]
     kept = math.exp(-normal.now[0].fresh / k.wary_rows)  # of a limit

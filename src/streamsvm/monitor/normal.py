@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from streamsvm.columns import forward_filled
 from streamsvm.core import buffers
 from streamsvm.core.buffers import Floats, Ints
 from streamsvm.core.features import DAY
@@ -304,7 +305,7 @@ def _describe(normal: Normal, values: Floats, holes: gaps.Flags) -> None:
     sensors, n, centred = normal.sensors, len(values), values - values.mean(axis=0)
     sensors["crossings"] = np.diff(centred > 0, axis=0).sum(axis=0)
     inside = (sensors["low"] < values[1:]) & (values[1:] < sensors["high"])
-    same = values[1:] == gaps.held(values, holes)[:-1]
+    same = values[1:] == forward_filled(values, holes)[:-1]
     repeats = (same & inside & ~holes[1:]).cumsum(axis=0)
     ends = (np.diff(repeats, axis=0, prepend=0) == 0) & ~holes[1:]
     sensors["longest"] = (repeats - np.maximum.accumulate(repeats * ends, axis=0)).max(axis=0)
